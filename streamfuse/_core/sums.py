@@ -1,0 +1,105 @@
+"""The proof where a hit's score is a sum over lanes.
+
+While an unseen id can make the top k, every lane is needed. After that a lane is needed only as
+long as it has a *witness*: a hit that it lacks and that can still make the cut. Each lane works
+through its own stack of suspects and never returns to one, so asking after every hit stays cheap.
+"""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Self
+
+from streamfuse._core.lane import Lane
+from streamfuse._core.tally import UNSEEN, Standing, Tally, Totals
+
+_ROUNDING = 2.0**-48  # a few times the relative error of one float addition
+
+
+class SumTally(Tally):
+    adds = True
+    _suspects: dict[Lane, list[Hashable]]
+
+    @staticmethod
+    def combine(totals: Totals, ids: Iterable[Hashable], values: Iterable[float]) -> None:
+        so_far = totals.get
+        for id, value in zip(ids, values):
+            totals[id] = so_far(id, 0.0) + value
+
+    def standing(self, id: Hashable, open_lanes: Collection[Lane] = ()) -> Standing:
+        score = 0.0
+        first_lane = first_row = -1
+        for lane in self.lanes:
+            if (row := lane.rows.get(id)) is not None:
+                score += lane.values[row]
+            elif lane in open_lanes:
+                row = len(lane.rows)
+                if lane.ceiling > 0.0:  # or else being absent is best
+                    score += lane.ceiling
+            else:
+                continue
+            if first_lane < 0:
+                first_lane, first_row = lane.index, row
+        return -score, first_lane, first_row
+
+    def best_unseen(self, open_lanes: Collection[Lane]) -> Standing:
+        best = self.standing(UNSEEN, open_lanes)
+        if best[0]:
+            return best
+        # It cannot be absent everywhere, so where all ceilings are negative it scores below 0.
+        return -max(lane.ceiling for lane in open_lanes), best[1], best[2]
+
+    def reach(self, open_lanes: Collection[Lane]) -> float:
+        ceilings = [max(0.0, lane.ceiling) for lane in open_lanes]
+        if len(ceilings) == len(self.lanes):
+            ceilings.remove(min(ceilings))  # some lane has given the hit already
+        return sum(ceilings) * (1 + _ROUNDING * len(ceilings))
+
+    def gates(self, open_lanes: Collection[Lane]) -> list[Lane]:
+        return [lane for lane in open_lanes if lane.signed]
+
+    def count(self, ids: Sequence[Hashable], values: list[float]) -> None:
+        if values:
+            super().count(ids, values)
+            largest = max(values[0], -values[-1])
+            self.slack = max(self.slack, largest * _ROUNDING * len(self.lanes) ** 2)
+
+    def fork(self, twins: Mapping[Lane, Lane]) -> Self:
+        fork = super().fork(twins)
+        fork.growing = True  # so that it starts to shrink with totals and suspects of its own
+        return fork
+
+    def needed(self, open_lanes: list[Lane]) -> list[Lane]:
+        self._raise_bar(self.gates(open_lanes))
+        if self.growing and self._makes_the_cut(self.best_unseen(open_lanes)):
+            return open_lanes
+        least = self.bar - self.slack - self.reach(open_lanes)
+        if self.growing:
+            self.growing = False
+            self.totals = {id: total for id, total in self.totals.items() if total >= least}
+            # The likeliest witnesses go on top: the rest are cheaper to rule out later.
+            suspects = sorted(self.totals, key=self.totals.__getitem__)
+            self._suspects = {lane: suspects.copy() for lane in open_lanes}
+        lookup = set(open_lanes)
+        needed = [lane for lane in open_lanes if self._has_witness(lane, lookup, least)]
+        if needed and not any(lane.ceiling or lane.signed for lane in needed):
+            # These lanes have only zeros left. The scores are certain, but ties may not be.
+            tied = self._tied()
+            return [lane for lane in needed if any(first > lane.index for first in tied)]
+        return needed
+
+    def _has_witness(self, lane: Lane, open_lanes: set[Lane], least: float) -> bool:
+        suspects, totals, rows = self._suspects[lane], self.totals, lane.rows
+        while suspects:
+            id = suspects[-1]
+            if id not in rows and id in totals:
+                if totals[id] >= least and self._makes_the_cut(self.standing(id, open_lanes)):
+                    return True
+                del totals[id]
+            suspects.pop()
+        return False
+
+    def _tied(self) -> list[int]:
+        """Return the first lane of each contender that is behind another with its score."""
+        least = self.bar - self.slack
+        close = sorted(self.standing(id) for id, total in self.totals.items() if total >= least)
+        return [behind[1] for ahead, behind in pairwise(close) if ahead[0] == behind[0]]

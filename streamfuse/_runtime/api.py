@@ -1,0 +1,119 @@
+"""The asynchronous ways in."""
+
+from collections.abc import AsyncIterator, Hashable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+
+from streamfuse._checks import number, to_float
+from streamfuse._core.inputs import name_sources
+from streamfuse._core.options import Options
+from streamfuse._fusions.base import Fusion
+from streamfuse._fusions.rrf import RRF
+from streamfuse._model import AnySource, Named, Ranking, Source
+from streamfuse._runtime.closing import close_all
+from streamfuse._runtime.search import Search
+from streamfuse._runtime.snapshots import Snapshots
+from streamfuse._runtime.tasks import PatientTaskGroup
+
+_GRACE = 1.0
+
+
+async def afuse[Id = Any, Payload = Any](
+    sources: Named[AnySource[Id, Payload]],
+    fusion: Fusion = RRF(),
+    *,
+    top_k: int | None = None,
+    offset: int = 0,
+    exclude: Iterable[Hashable] = (),
+    depth: int | None = None,
+    min_score: float | None = None,
+    disjoint: bool = False,
+    explain: bool = False,
+    timeout: float | None = None,
+    deadline: float | None = None,
+    grace: float = _GRACE,
+    strict: bool = True,
+) -> Ranking[Id, Payload]:
+    """Read the sources concurrently, until the answer is proven or time is up.
+
+    A source is an async iterable of hits or of pages (lists of hits), a sequence, a mapping
+    `{id: score}`, or an awaitable that returns a source. Each is closed before this returns.
+    The arguments not described here are those of `fuse`.
+
+    Args:
+        timeout: Seconds from now. The ranking is fixed then but, as with `asyncio.timeout`, the
+            call returns only after the sources have cleaned up, which `grace` limits.
+        deadline: A time on the clock of `anyio.current_time()`. The earlier limit wins.
+        grace: Seconds that a source gets to clean up.
+        strict: `False` makes a bad hit a failure of its source alone, not an error.
+
+    Raises:
+        ConfigError: An argument is wrong.
+        SourceError: A source gave a bad hit, a required one was lost, or all failed with no hit.
+    """
+    named = name_sources(sources)
+    try:
+        options = Options(top_k, offset, exclude, depth, min_score, disjoint, explain)
+        search = Search(named, fusion, options, timeout, deadline, grace, strict)
+    except BaseException:
+        await _close_unread(named, grace)
+        raise
+    await search.run()
+    assert search.result is not None
+    return search.result
+
+
+@asynccontextmanager
+async def stream[Id = Any, Payload = Any](
+    sources: Named[AnySource[Id, Payload]],
+    fusion: Fusion = RRF(),
+    *,
+    top_k: int | None = None,
+    offset: int = 0,
+    exclude: Iterable[Hashable] = (),
+    depth: int | None = None,
+    min_score: float | None = None,
+    disjoint: bool = False,
+    explain: bool = False,
+    timeout: float | None = None,
+    deadline: float | None = None,
+    grace: float = _GRACE,
+    strict: bool = True,
+    interval: float = 0.0,
+) -> AsyncIterator[AsyncIterator[Ranking[Id, Payload]]]:
+    """Like `afuse`, but give the ranking so far each time it changes. The last has `.final`.
+
+        async with stream(sources, top_k=10, timeout=0.2) as snapshots:
+            async for ranking in snapshots:
+                show(ranking.hits)
+
+    The final ranking comes at once; leaving the block waits for the sources to be closed.
+
+    Args:
+        interval: The least seconds between snapshots. It never delays the final one.
+    """
+    named = name_sources(sources)
+    try:
+        options = Options(top_k, offset, exclude, depth, min_score, disjoint, explain)
+        search = Search(named, fusion, options, timeout, deadline, grace, strict)
+        snapshots = Snapshots[Id, Payload](search, number("interval", interval, 0))
+    except BaseException:
+        await _close_unread(named, grace)
+        raise
+    async with PatientTaskGroup() as group:
+        group.start_soon(snapshots.drive, name="streamfuse search")
+        try:
+            yield snapshots
+        finally:
+            snapshots.close()
+
+
+async def _close_unread(sources: Mapping[str, Source], grace: object) -> None:
+    # The grace may be the very argument that was wrong.
+    seconds = to_float(grace) if to_float(grace) >= 0 else _GRACE
+    distinct = {id(source.hits): (name, source.hits) for name, source in sources.items()}
+    for name, hits in distinct.values():
+        with anyio.move_on_after(seconds, shield=True):
+            await close_all(name, [hits])

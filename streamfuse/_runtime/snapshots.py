@@ -1,0 +1,88 @@
+"""The iterator that `stream` gives: a view of a search that runs in a task of its own."""
+
+from math import inf
+from typing import Any, Self
+
+import anyio
+import anyio.lowlevel
+
+from streamfuse._model import FusedHit, Ranking
+from streamfuse._runtime.search import Search
+from streamfuse._runtime.tasks import Bell
+
+
+class Snapshots[Id = Any, Payload = Any]:
+    """Gives the newest ranking each time it is asked, once that differs from the last."""
+
+    def __init__(self, search: Search, interval: float) -> None:
+        self._search = search
+        self._interval = interval
+        self._news = Bell()
+        self._error: BaseException | None = None
+        self._finished = False
+        self._not_before = -inf
+        self._hits: list[FusedHit] = []
+        self._statuses = [lane.status for lane in search.engine.lanes]
+        search.on_progress = self._news.ring
+
+    async def drive(self) -> None:
+        """Run the search. An error is kept for the consumer, who gets it after the clean-up."""
+        try:
+            await self._search.run()
+        except anyio.get_cancelled_exc_class():
+            raise
+        except BaseException as error:
+            self._error = error
+        finally:
+            if self._error is None and self._search.result is None:
+                self._finished = True
+            self._news.ring()
+
+    def close(self) -> None:
+        self._finished = True
+        self._search.abandon()
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Ranking[Id, Payload]:
+        search = self._search
+        while True:
+            # Lets the readers that are ready have their turn, however eager the consumer is.
+            await anyio.lowlevel.checkpoint()
+            if self._finished:
+                raise StopAsyncIteration
+            if self._error is not None:
+                self._finished = True
+                raise self._error
+            if search.result is not None:
+                self._finished = True
+                return search.result
+            now = anyio.current_time()
+            if now < self._not_before:
+                with anyio.CancelScope(deadline=self._not_before):
+                    await self._news.wait()
+            elif search.steering and (snapshot := self._if_changed()) is not None:
+                self._not_before = now + self._interval
+                return snapshot
+            else:
+                await self._news.wait()
+
+    def _if_changed(self) -> Ranking | None:
+        ranking = self._search.engine.ranking()
+        statuses = [report.status for report in ranking.sources.values()]
+        if statuses == self._statuses and _same_hits(ranking.hits, self._hits):
+            return None
+        self._hits, self._statuses = ranking.hits.copy(), statuses
+        return ranking
+
+
+def _same_hits(these: list[FusedHit], those: list[FusedHit]) -> bool:
+    # Payloads go by identity, since comparing them can be slow or, with arrays, can raise.
+    return len(these) == len(those) and all(
+        (this.id is that.id or this.id == that.id)
+        and this.score == that.score
+        and this.payload is that.payload
+        and this.contributions == that.contributions
+        for this, that in zip(these, those)
+    )

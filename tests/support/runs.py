@@ -1,0 +1,43 @@
+"""Real TREC runs, from a folder that is not a part of the project."""
+
+import gzip
+import os
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+DATA = Path(os.environ.get("STREAMFUSE_DATA", Path(__file__).parents[3] / "shared" / "data"))
+DL19 = ["bm25", "ance", "colbert-prf", "repllama", "bm25-rm3", "deepct", "doct5query"]
+ROBUST03 = ["aplrob03a", "pircRBa1", "uwmtCR0", "uic0301", "UIUC03Rd1"]
+
+needs_data = pytest.mark.skipif(
+    not DATA.is_dir(), reason="no TREC runs: set STREAMFUSE_DATA (see docs/benchmarks.md)"
+)
+
+
+def rows(path):
+    with (gzip.open if path.endswith(".gz") else open)(DATA / path, "rt") as lines:
+        return [line.split() for line in lines]
+
+
+@cache
+def read_run(path):
+    """Return `{query: [(id, score), ...]}`, best first with ties in file order."""
+    run = {}
+    for query, _, id, _, score, _ in rows(path):
+        run.setdefault(query, []).append((id, float(score)))
+    return {query: sorted(hits, key=lambda hit: -hit[1]) for query, hits in run.items()}
+
+
+def read_qrels(collection):
+    qrels = {}
+    for query, _, id, grade in rows(f"{collection}/qrels.txt.gz"):
+        qrels.setdefault(query, {})[id] = int(grade)
+    return qrels
+
+
+def queries(collection, names):
+    """Return `{query: {name: hits}}` for some runs of a collection."""
+    runs = {name: read_run(f"{collection}/{name}.run.gz") for name in names}
+    return {query: {name: runs[name][query] for name in names} for query in runs[names[0]]}
