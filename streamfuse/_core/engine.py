@@ -69,17 +69,18 @@ class Engine:
 
     # Feeding. A lane that is no longer being read ignores all of it.
 
-    def add(self, lane: Lane, page: list[Any]) -> None:
+    def add(self, lane: Lane, page: list[Any], may_defer: bool = False) -> None:
         if lane.status == "reading":
-            lane.receive(page)
+            lane.receive(page, may_defer)
             self._reviewed, self._hits = False, None
             if lane.received == lane.depth:
                 self.end(lane)
 
-    def add_whole(self, lane: Lane, hits: object) -> None:
+    def add_whole(self, lane: Lane, hits: object, strict: bool = True) -> None:
+        """Add all of a source. If `strict`, a question may raise `SourceError` for it later."""
         if lane.status == "reading":
             lane.whole = True
-            self.add(lane, as_list(hits))
+            self.add(lane, as_list(hits), strict and self.can_stop_early)
             self.end(lane)
 
     def end(self, lane: Lane) -> None:

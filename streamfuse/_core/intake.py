@@ -6,7 +6,7 @@ Each check runs over a whole column in C. Only when one fails is the page walked
 from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 from math import isfinite
-from operator import is_none
+from operator import attrgetter, countOf, is_none, itemgetter
 from typing import Any, NoReturn
 lazy from numbers import Integral
 
@@ -17,6 +17,7 @@ from streamfuse._model import Hit, Source
 # Ids, scores (higher is better; empty where they are not used) and payloads (empty if none).
 type Columns = tuple[list[Hashable], list[Any], list[Any]]
 
+_TUPLE_ID, _HIT_ID = itemgetter(0), attrgetter("id")
 _SHAPES = "a hit is Hit(id, score, payload), a tuple (id, score[, payload]), or a str or int id"
 
 
@@ -25,13 +26,14 @@ class Intake:
 
     __slots__ = (
         "_explain",
+        "_kind",
         "_last_score",
         "_name",
         "_needs_scores",
         "_owners",
+        "_ranks",
         "_seen_tuple",
         "_source",
-        "received",
     )
 
     def __init__(
@@ -48,24 +50,46 @@ class Intake:
         self._needs_scores = needs_scores or not source.ordered
         self._explain = explain
         self._owners = owners
+        self._kind: type | None = None  # that of every hit, where it is known
         self._seen_tuple = False
         self._last_score = LARGEST_SCORE
-        self.received = 0
 
-    def take(self, hits: list[Any]) -> Columns:
+    def screen(self, hits: list[Any]) -> Callable[[Any], Hashable] | None:
+        """Check the type of every hit in a whole list. Return how to get ids, if that is enough.
+
+        It is enough where only positions count: nothing inside an unread hit bears on the answer.
+        """
+        source = self._source
+        if self._needs_scores or self._owners is not None or source.key or source.score:
+            return None
+        kind = type(hits[0])
+        if kind is tuple:
+            try:
+                min([(), *hits])  # only tuples compare with (), and no other check is as fast
+            except Exception:
+                return None
+        elif kind is not Hit or countOf(map(type, hits), kind) < len(hits):
+            return None
+        self._kind = kind
+        return _TUPLE_ID if kind is tuple else _HIT_ID
+
+    def take(self, hits: list[Any], ranks: Sequence[int]) -> Columns:
+        self._ranks: Sequence[int] = ranks
         source = self._source
         if source.key is None and source.score is None:
             ids, scores, payloads = self._split(hits)
         else:
             ids, scores, payloads = self._extract(hits)
-        self._check_hashable(ids)
+        try:
+            hash(tuple(ids))
+        except TypeError:
+            self._refuse_unhashable(ids)
         if self._needs_scores:
             scores = self._check_scores(ids, scores)
         if self._owners is not None:
             self._claim(ids, self._owners)
         if self._needs_scores and source.ordered:
             self._last_score = scores[-1]
-        self.received += len(ids)
         return ids, scores, payloads
 
     def rank_items(self, items: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
@@ -76,16 +100,16 @@ class Intake:
                 "objects to read; pass a list of your objects",
                 source=self._name,
             )
+        self._ranks = range(1, len(items) + 1)
         scores = self._as_floats([id for id, _ in items], [score for _, score in items])
         order = sorted(range(len(items)), key=scores.__getitem__, reverse=True)
         return [items[index] for index in order]
 
     def _split(self, hits: list[Any]) -> Columns:
-        kinds = set(map(type, hits))
-        kind = kinds.pop()
-        with_scores = self._needs_scores or self._explain
-        if kinds:
+        kind = type(hits[0])
+        if kind is not self._kind and countOf(map(type, hits), kind) < len(hits):
             return self._split_mixed(hits)
+        with_scores = self._needs_scores or self._explain
         if issubclass(kind, tuple):
             try:
                 if len(hits[0]) == 2:
@@ -94,7 +118,8 @@ class Intake:
                     ids, payloads = [id for id, _, _ in hits], [hit[2] for hit in hits]
             except ValueError:
                 return self._split_mixed(hits)
-            self._check_first_tuple(0, hits[0])
+            if not self._seen_tuple:
+                self._check_first_tuple(0, hits[0])
             return ids, [hit[1] for hit in hits] if with_scores else [], payloads
         if issubclass(kind, Hit):
             scores = [hit.score for hit in hits] if with_scores else []
@@ -162,10 +187,9 @@ class Intake:
             self._refuse(len(results), f"{problem}; make it handle every hit", error)
         return results
 
-    def _check_hashable(self, ids: list[Hashable]) -> None:
-        if not _is_hashable(tuple(ids)):
-            index = next(index for index, id in enumerate(ids) if not _is_hashable(id))
-            self._refuse(index, f"the id {brief(ids[index])} is not hashable; use a str or a tuple")
+    def _refuse_unhashable(self, ids: list[Hashable]) -> NoReturn:
+        index = next(index for index, id in enumerate(ids) if not _is_hashable(id))
+        self._refuse(index, f"the id {brief(ids[index])} is not hashable; use a str or a tuple")
 
     def _check_scores(self, ids: list[Hashable], raw: list[Any]) -> list[float]:
         scores = self._as_floats(ids, raw)
@@ -177,7 +201,7 @@ class Intake:
         return scores
 
     def _as_floats(self, ids: list[Hashable], raw: list[Any]) -> list[float]:
-        scores = raw if set(map(type, raw)) == {float} else _converted(raw)
+        scores = raw if countOf(map(type, raw), float) == len(raw) else _converted(raw)
         if not isfinite(sum(scores)):
             self._refuse_unusable(ids, raw)
         return [0.0 - score for score in scores] if self._source.lower_is_better else scores
@@ -219,7 +243,7 @@ class Intake:
         owners.update(dict.fromkeys(ids, self._name))
 
     def _refuse(self, index: int, problem: str, cause: Exception | None = None) -> NoReturn:
-        name, position = self._name, self.received + index + 1
+        name, position = self._name, self._ranks[index]
         message = f"source {name!r}, hit {position}: {problem}"
         raise SourceError(message, source=name, position=position) from cause
 

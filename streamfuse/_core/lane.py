@@ -6,11 +6,11 @@ as many as its proof needs: those that can matter become *rows*, and the rest ar
 
 from collections.abc import Container, Hashable, Sequence
 from copy import copy
-from itertools import compress
 from math import inf
 from typing import Any
 
 from streamfuse._checks import count, number
+from streamfuse._core.backlog import CheckedHits, UnopenedHits
 from streamfuse._core.inputs import ScoreItems
 from streamfuse._core.intake import Intake
 from streamfuse._core.options import Options
@@ -19,6 +19,7 @@ from streamfuse._fusions.base import Scale
 from streamfuse._model import Source, Status
 
 STREAM_LIMIT = 1_000_000
+_LONG_LIST = 256
 
 
 class Lane:
@@ -35,6 +36,8 @@ class Lane:
         whole: The hits were handed over as one list, so only those absorbed count as read.
     """
 
+    _hits: CheckedHits | UnopenedHits
+
     def __init__(self, name: str, index: int, weight: float, options: Options) -> None:
         self.name = name
         self.index = index
@@ -49,10 +52,6 @@ class Lane:
         self.notes: list[tuple[int, Any]] = []
         self.payloads: dict[Hashable, Any] = {}
         self._options = options
-        # The backlog is the tail of these columns.
-        self._ids: list[Hashable] = []
-        self._scores: list[Any] = []
-        self._payloads: list[Any] = []
 
     def configure(self, source: Source, scale: Scale, owners: dict[Hashable, str] | None) -> None:
         """Say how to read the source. It can be said again, until the first hit."""
@@ -82,7 +81,7 @@ class Lane:
         """How many more hits are worth asking for: to `depth`, or to one past the limit."""
         return (self.depth or STREAM_LIMIT + 1) - self.received
 
-    def receive(self, hits: list[Any]) -> None:
+    def receive(self, hits: list[Any], may_defer: bool) -> None:
         """Check a page and put it in the backlog, or raise and change nothing."""
         if hits and isinstance(hits, ScoreItems):
             hits = self._intake.rank_items(hits)
@@ -97,34 +96,31 @@ class Lane:
             )
         if not hits:
             return
-        ids, scores, payloads = self._intake.take(hits)
-        if not (self.received or self.held):
-            self._scale.fit(ids, scores)
-        if self.backlog:
-            self._append(ids, scores, payloads)
+        first = self.received + 1
+        if may_defer and len(hits) > _LONG_LIST and (get_id := self._intake.screen(hits)):
+            self._hits = UnopenedHits(hits, self._intake, get_id)
         else:
-            self._ids, self._scores, self._payloads = ids, scores, payloads
-        self.received += len(ids)
-        self.backlog += len(ids)
-
-    def _append(self, ids: list[Hashable], scores: list[Any], payloads: list[Any]) -> None:
-        if payloads or self._payloads:
-            self._payloads += [None] * (len(self._ids) - len(self._payloads))
-            self._payloads += payloads or [None] * len(ids)
-        self._ids += ids
-        self._scores += scores
+            columns = self._intake.take(hits, range(first, first + len(hits)))
+            if first == 1 and not self.held:
+                self._scale.fit(columns[0], columns[1])
+            if self.backlog and isinstance(self._hits, CheckedHits):
+                self._hits.extend(columns)
+            else:
+                self._hits = CheckedHits(first, columns)
+        self.received += len(hits)
+        self.backlog += len(hits)
 
     def end(self) -> None:
         self.ended = True
-        if self.held and self.backlog:
-            if not self.source.ordered:
-                order = sorted(range(self.backlog), key=self._scores.__getitem__, reverse=True)
-                self._ids, self._scores, self._payloads = self._columns_at(order)
-            self._scale.fit(self._ids, self._scores)
-            self.ceiling = self._value_at(1, 0)
+        if self.backlog and self.signed and isinstance(self._hits, CheckedHits):
+            if self.held:
+                if not self.source.ordered:
+                    self._hits = self._hits.by_score()
+                self._scale.fit(self._hits.ids, self._hits.scores)
+                self.ceiling = self._value_at(1)
+            if self.status != "timed_out":  # or else it had more, and they may have been lower
+                self.signed = self._value_at(self.received) < 0
         self.held = False
-        if self.signed and self.backlog and self.status != "timed_out":
-            self.signed = self._value_at(self.received, -1) < 0
 
     def as_if_ended(self) -> Lane:
         """Return a twin of this held lane that has ended, with rows of its own."""
@@ -137,54 +133,37 @@ class Lane:
         self, amount: int, only: Container[Hashable] | None = None
     ) -> tuple[Sequence[Hashable], list[float]]:
         """Take hits off the backlog, and return the ids and values of the rows that they add."""
-        amount = min(amount, self.backlog)
-        start = len(self._ids) - self.backlog
-        stop = start + amount
-        to_rank = self.absorbed + 1 - start
+        if amount > self.backlog:
+            amount = self.backlog
+        after = self.absorbed + amount + 1
+        span = range(self.absorbed + 1, after)
+        ranks = span if only is None else self._hits.find(span, only)
+        added = self._add_rows(ranks) if ranks else ((), [])
+        self.absorbed += amount
+        self.backlog -= amount
+        self.ceiling = self._value_at(after)
+        return added
+
+    def _add_rows(self, ranks: Sequence[int]) -> tuple[Sequence[Hashable], list[float]]:
         rows, exclude = self.rows, self._options.exclude
-        ids = self._ids[start:stop]
-        ranks: Sequence[int]
-
-        new_rows = {} if only is not None else dict(zip(ids, range(len(rows), len(rows) + amount)))
+        ids, scores, payloads = self._hits.columns(ranks)
+        new_rows = dict(zip(ids, range(len(rows), len(rows) + len(ids))))
         if (
-            len(new_rows) == amount
-            and (not rows or rows.keys().isdisjoint(ids))
-            and (not exclude or exclude.isdisjoint(ids))
+            len(new_rows) < len(ids)
+            or (rows and not rows.keys().isdisjoint(ids))
+            or (exclude and not exclude.isdisjoint(ids))
         ):
-            ranks = range(start + to_rank, stop + to_rank)
-            scores, payloads = self._scores[start:stop], self._payloads[start:stop]
-            rows.update(new_rows)
-        else:
-            places: Any = range(start, stop)
-            if only is not None:
-                places = compress(places, map(only.__contains__, ids))
-            kept = []
-            for place in places:
-                if (id := self._ids[place]) not in rows and id not in exclude:
-                    rows[id] = len(rows)
-                    kept.append(place)
-            ranks = [place + to_rank for place in kept]
-            ids, scores, payloads = self._columns_at(kept)
-
+            first_ranks = dict(zip(reversed(ids), reversed(ranks)))
+            ranks = [first_ranks[id] for id in new_rows if id not in rows and id not in exclude]
+            return self._add_rows(ranks) if ranks else ((), [])
+        rows.update(new_rows)
         values = self._scale.values(ranks, scores)
         self.values += values
         if payloads:
             self.payloads.update(zip(ids, payloads))
         if self._options.explain:
             self.notes += zip(ranks, scores)
-        self.absorbed += amount
-        self.backlog -= amount
-        # The next score bounds the rest where it is known, and the last one where it is not.
-        self.ceiling = self._value_at(self.absorbed + 1, stop if self.backlog else -1)
         return ids, values
 
-    def _columns_at(self, places: list[int]) -> tuple[list[Hashable], list[Any], list[Any]]:
-        ids, scores, payloads = self._ids, self._scores, self._payloads
-        return (
-            [ids[place] for place in places],
-            [scores[place] for place in places] if scores else [],
-            [payloads[place] for place in places] if payloads else [],
-        )
-
-    def _value_at(self, rank: int, place: int) -> float:
-        return self._scale.values((rank,), (self._scores[place],) if self._scores else ())[0]
+    def _value_at(self, rank: int) -> float:
+        return self._scale.values(range(rank, rank + 1), self._hits.score_bound(rank))[0]

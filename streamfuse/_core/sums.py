@@ -5,8 +5,8 @@ long as it has a *witness*: a hit that it lacks and that can still make the cut.
 through its own stack of suspects and never returns to one, so asking after every hit stays cheap.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain, filterfalse, pairwise
 from typing import Self
 
 from streamfuse._core.lane import Lane
@@ -17,10 +17,14 @@ _ROUNDING = 2.0**-48  # a few times the relative error of one float addition
 
 class SumTally(Tally):
     adds = True
-    _suspects: dict[Lane, list[Hashable]]
+    _suspects: dict[Lane, Iterator[Hashable]]
+    _witnesses: dict[Lane, Hashable]
 
     @staticmethod
     def combine(totals: Totals, ids: Iterable[Hashable], values: Iterable[float]) -> None:
+        if not totals:
+            totals.update(zip(ids, values))
+            return
         so_far = totals.get
         for id, value in zip(ids, values):
             totals[id] = so_far(id, 0.0) + value
@@ -76,9 +80,12 @@ class SumTally(Tally):
         if self.growing:
             self.growing = False
             self.totals = {id: total for id, total in self.totals.items() if total >= least}
-            # The likeliest witnesses go on top: the rest are cheaper to rule out later.
-            suspects = sorted(self.totals, key=self.totals.__getitem__)
-            self._suspects = {lane: suspects.copy() for lane in open_lanes}
+            # The likeliest witnesses go first: the rest are cheaper to rule out later.
+            suspects = sorted(self.totals, key=self.totals.__getitem__, reverse=True)
+            self._suspects = {
+                lane: filterfalse(lane.rows.__contains__, suspects) for lane in open_lanes
+            }
+            self._witnesses = {}
         lookup = set(open_lanes)
         needed = [lane for lane in open_lanes if self._has_witness(lane, lookup, least)]
         if needed and not any(lane.ceiling or lane.signed for lane in needed):
@@ -88,14 +95,16 @@ class SumTally(Tally):
         return needed
 
     def _has_witness(self, lane: Lane, open_lanes: set[Lane], least: float) -> bool:
-        suspects, totals, rows = self._suspects[lane], self.totals, lane.rows
-        while suspects:
-            id = suspects[-1]
-            if id not in rows and id in totals:
+        totals, suspects = self.totals, self._suspects[lane]
+        last = self._witnesses.get(lane, UNSEEN)
+        if last in totals and last not in lane.rows:
+            suspects = chain((last,), suspects)
+        for id in suspects:
+            if id in totals:
                 if totals[id] >= least and self._makes_the_cut(self.standing(id, open_lanes)):
+                    self._witnesses[lane] = id
                     return True
                 del totals[id]
-            suspects.pop()
         return False
 
     def _tied(self) -> list[int]:

@@ -39,7 +39,7 @@ class Tally:
         self.slack = 0.0
         self._size = size
         self._min_score = self.bar = -inf if min_score is None else min_score
-        self._above: Totals = {}  # the totals over the bar that can only rise
+        self._above: Totals | None = None  # the totals over the bar that can only rise
         self._touched: list[Hashable] = []
         self._gates: list[Lane] = []
         self._cutoff: Standing | None = None
@@ -76,7 +76,8 @@ class Tally:
     def fork(self, twins: Mapping[Lane, Lane]) -> Self:
         """Return a throwaway tally for asking what would hold were some lanes to end now."""
         fork = copy(self)
-        fork._above, fork._touched = self._above.copy(), self._touched.copy()
+        fork._above = None if self._above is None else self._above.copy()
+        fork._touched = self._touched.copy()
         if twins:
             fork.lanes = [twins.get(lane, lane) for lane in self.lanes]
             fork.totals = self.totals.copy()
@@ -93,9 +94,7 @@ class Tally:
 
     def _sure_leaders(self) -> list[tuple[Standing, Hashable]]:
         least = self.bar - self.slack
-        close = [id for id, total in self.totals.items() if total >= least]
-        for gate in self._gates:
-            close = [id for id in close if id in gate.rows]
+        close = [id for id, total in _within(self.totals, self._gates).items() if total >= least]
         # No two hits share a standing, so ids are never compared.
         ranked = sorted(zip(map(self.standing, close), close))[: self._size]
         while ranked and -ranked[-1][0][0] < self._min_score:
@@ -104,27 +103,26 @@ class Tally:
 
     def _raise_bar(self, gates: list[Lane]) -> None:
         """Bring the bar up to the k-th best total among hits that can only rise."""
-        totals, bar, touched, size = self.totals, self.bar, self._touched, self._size
+        touched, size = self._touched, self._size
+        if gates != self._gates:
+            self._gates, self._above, self._cutoff = gates, None, None
+        elif not touched:
+            return
         self._touched = []
         if size is None:
-            self._gates = gates
             return
-        if gates != self._gates or len(touched) >= len(totals):
-            self._gates, self._cutoff = gates, None
-            above, risen = {}, totals
+        totals = self.totals
+        if self._above is None or 4 * len(touched) >= len(totals):
+            above = _within(totals, gates)
+            # Where few were touched, more of the same is likely: keep the leaders from now on.
+            self._above = None if 4 * len(touched) >= len(totals) else above.copy()
         else:
-            above, risen = self._above, {id: totals[id] for id in touched if totals[id] > bar}
-        for gate in gates:
-            risen = {id: total for id, total in risen.items() if id in gate.rows}
-        if above:
-            above.update(risen)
-        else:
-            above = risen
+            above = self._above
+            above.update(_within({id: totals[id] for id in touched if totals[id] > self.bar}, gates))
         if len(above) >= size:
-            self.bar = bar = max(bar, sorted(above.values())[-size])
-        elif above is self._above:
-            return
-        self._above = {id: total for id, total in above.items() if total > bar}
+            self.bar = max(self.bar, sorted(above.values())[-size])
+            if self._above is not None:
+                self._above = {id: total for id, total in above.items() if total > self.bar}
 
     def _makes_the_cut(self, best_case: Standing) -> bool:
         margin = -best_case[0] - self.bar
@@ -135,3 +133,9 @@ class Tally:
             full = len(ranked) == self._size
             self._cutoff = ranked[-1][0] if full else (-self._min_score, len(self.lanes), 0)
         return best_case <= self._cutoff
+
+
+def _within(totals: Totals, lanes: list[Lane]) -> Totals:
+    for lane in lanes:
+        totals = {id: total for id, total in totals.items() if id in lane.rows}
+    return totals

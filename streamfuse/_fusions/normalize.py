@@ -71,7 +71,7 @@ class _Raw(Scale):
 
     def values(self, ranks: Sequence[int], scores: Sequence[float]) -> list[float]:
         weight = self._weight
-        return [weight * score for score in scores]
+        return [weight * score + 0.0 for score in scores]  # adding 0 turns -0.0 into 0.0
 
 
 class _Clipped(Scale):

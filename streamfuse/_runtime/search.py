@@ -87,7 +87,7 @@ class Search:
         for reader in self._readers:
             group.start_soon(reader.run, name=f"streamfuse reader {reader.lane.name!r}")
         for lane in self._in_memory:
-            self._deliver(lane, self.engine.add_whole, lane.source.hits)
+            self._deliver(lane, self._add_whole, lane.source.hits)
         alarm = self._review()
         # The deadline is around this wait alone. Around the readers it would cut their clean-up.
         while alarm is not None:
@@ -164,12 +164,15 @@ class Search:
             elif reader.broken is not None:
                 self._break(lane, reader.broken)
             elif reader.whole is not None:
-                self._deliver(lane, engine.add_whole, reader.whole)
+                self._deliver(lane, self._add_whole, reader.whole)
             else:
                 engine.end(lane)
         # Last, since the hits of the others may show that these sources were not needed.
         for lane, error in failures:
             engine.fail(lane, error)
+
+    def _add_whole(self, lane: Lane, hits: object) -> None:
+        self.engine.add_whole(lane, hits, self._strict)
 
     def _add_singly(self, lane: Lane, hits: list[object]) -> None:
         """Add hits that came one by one, so that a bad one does not cost those before it."""
