@@ -54,7 +54,7 @@ class CheckedHits:
 
 
 class UnopenedHits:
-    """A long list whose hits are of the right type, and are opened only if they matter."""
+    """A long list whose hits are of the right shape, and are opened only if they matter."""
 
     __slots__ = ("_get_id", "_hits", "_intake")
 
@@ -72,8 +72,8 @@ class UnopenedHits:
         part = self._hits[ranks.start - 1 : ranks.stop - 1]
         try:
             return list(compress(ranks, map(ids.__contains__, map(self._get_id, part))))
-        except IndexError, TypeError:
-            self.columns(ranks)  # names the hit at fault
+        except TypeError:
+            self.columns(ranks)  # names the id that is not hashable
             raise
 
     def score_bound(self, rank: int) -> Sequence[float]:

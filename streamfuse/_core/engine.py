@@ -11,13 +11,13 @@ from streamfuse._core.inputs import as_list
 from streamfuse._core.lane import Lane
 from streamfuse._core.maxima import MaxTally
 from streamfuse._core.options import Options
-from streamfuse._core.results import fused_hits
+from streamfuse._core.results import fused_hits, raise_if_all_failed, reason_for_ending, report
 from streamfuse._core.settled import count_settled
 from streamfuse._core.sums import SumTally
 from streamfuse._core.tally import Tally
 from streamfuse._errors import ConfigError, SourceError, brief, describe, log_failure
 from streamfuse._fusions.base import Fusion
-from streamfuse._model import FusedHit, Ranking, Reason, Source, SourceReport, Status
+from streamfuse._model import FusedHit, Ranking, Source, Status
 
 
 class Engine:
@@ -55,10 +55,12 @@ class Engine:
         self._tally: Tally = kind(self.lanes, options.size, options.min_score)
         self.can_stop_early = options.size is not None or options.min_score is not None
         size = options.size or 10
-        # A sum is seldom proven in the first few times k hits; a maximum always is, in k.
-        self.first_step = 2 * size + 12 if kind is SumTally else size
+        # A maximum is proven within k hits of each lane, and a sum seldom within twice that.
+        # Hits that are in memory cost so little that longer steps, and so fewer, pay.
+        self.first_step = 2 * size + 12 if kind.adds else size
+        self._list_step = 3 * size + 48 if kind.adds else size
         self._open = self._wanted = [lane for lane in self.lanes if lane.status == "reading"]
-        self._lost: list[Lane] = []  # failed or timed out while needed
+        self._lost = False  # whether a lane failed or timed out while needed
         self._reviewed = False
         self._hits: list[FusedHit] | None = None
         self._settled = 0
@@ -109,7 +111,7 @@ class Engine:
             message = f"required source {lane.name!r} {what}"
             raise SourceError(message, source=lane.name, causes=causes)
         self._end(lane, status)
-        self._lost.append(lane)
+        self._lost = True
 
     def _end(self, lane: Lane, status: Status) -> None:
         lane.status, lane.ended_at = status, self._clock()
@@ -154,10 +156,11 @@ class Engine:
         while True:
             for lane in ready:
                 if tally.growing:
-                    step = max(self.first_step * (2 if tally.adds else 1), lane.absorbed)
-                    tally.count(*lane.absorb(step))
+                    step, only = max(self._list_step, lane.absorbed), None
                 else:
-                    tally.count(*lane.absorb(3 * lane.absorbed + self.first_step, tally.totals))
+                    step, only = max(self._list_step, 2 * lane.absorbed), tally.totals
+                # A short rest costs less to absorb than to rule out.
+                tally.count(*lane.absorb(step if lane.backlog > step * 1.5 else lane.backlog, only))
             lanes = [lane for lane in lanes if lane.backlog or not lane.ended]
             needed = tally.needed(lanes) if lanes else lanes
             if len(needed) < len(lanes):
@@ -170,7 +173,7 @@ class Engine:
 
     def _worth_absorbing(self, lanes: list[Lane]) -> list[Lane]:
         ready = [lane for lane in lanes if lane.backlog and not lane.held]
-        if ready and 0 < len(self._tally.totals) < 16 * self.first_step:
+        if ready and 0 < len(self._tally.totals) < 8 * self._list_step:
             heard = [lane for lane in lanes if lane.received]
             if len(heard) < len(lanes) and any(lane.whole for lane in ready):
                 # A lane that has yet to answer would have every list read to its end.
@@ -195,7 +198,7 @@ class Engine:
             ids = sorted(tally.totals, key=tally.totals.__getitem__, reverse=True)
             scores = list(map(tally.totals.__getitem__, ids))
         if wanted or self._lost:
-            self._settled = max(self._settled, self._count_settled(tally, ids))
+            self._settled = max(self._settled, count_settled(tally, ids, self.lanes, bool(wanted)))
         skip = options.offset
         self._hits = fused_hits(ids[skip:], scores[skip:], tally.lanes, options.explain)
         return self._hits
@@ -210,62 +213,21 @@ class Engine:
             tally.count(list(lane.rows), lane.values)
         return tally
 
-    def _count_settled(self, tally: Tally, top: list[Hashable]) -> int:
-        timed_out = [lane for lane in self._lost if lane.status == "timed_out"]
-        if not (self._wanted or timed_out):
-            return len(top)
-        unfinished = {lane for lane in self.lanes if lane.backlog or not lane.ended}
-        unfinished.update(timed_out)
-        if any(lane.held for lane in unfinished) or any(lane.buffers for lane in timed_out):
-            return 0
-        best_unknown = tally.best_unseen(unfinished)
-        if timed_out and not tally.growing:
-            # Hits have been dropped on the footing that these lanes had ended.
-            dropped = tally.bar + 2 * tally.slack + tally.reach(timed_out)
-            best_unknown = min(best_unknown, (-dropped, -1, 0))
-        return count_settled(tally, top, unfinished, best_unknown)
-
     def ranking(self) -> Ranking:
         hits = self.rank().copy()
         final = not self._wanted
+        if final and self._lost and not hits:
+            raise_if_all_failed(self.lanes)
         exact = final and not self._lost
-        now = self._clock()
-        reports = {lane.name: self._report(lane, now) for lane in self.lanes}
-        reason: Reason | None = None
-        if final:
-            statuses = [report.status for report in reports.values()]
-            if "timed_out" in statuses:
-                reason = "deadline"
-            else:
-                reason = "proven" if "stopped" in statuses else "exhausted"
-            if self._lost and not hits:
-                self._raise_if_all_failed()
         settled = len(hits) if exact else max(0, self._settled - self._options.offset)
-        return Ranking(hits, exact, settled, final, reason, reports, now - self.started)
-
-    def _report(self, lane: Lane, now: float) -> SourceReport:
-        status, read = lane.status, lane.received
-        if lane.whole and lane.backlog:
-            status, read = (
-                "reading" if self._wanted and lane in self._open else "stopped",
-                lane.absorbed,
-            )
-        elapsed = (now if lane.ended_at is None else lane.ended_at) - self.started
-        return SourceReport(
-            status, read, elapsed, None if lane.error is None else describe(lane.error)
-        )
-
-    def _raise_if_all_failed(self) -> None:
-        if all(
-            lane.status in ("failed", "skipped") or (lane.status == "stopped" and not lane.received)
+        elapsed = self._clock() - self.started
+        being_read = () if final else self._open
+        reports = {
+            lane.name: report(lane, lane in being_read, self.started, elapsed)
             for lane in self.lanes
-        ):
-            causes = {lane.name: lane.error for lane in self._lost if lane.error is not None}
-            details = "; ".join(
-                f"{name!r} with {describe(error)}" for name, error in causes.items()
-            )
-            only = next(iter(causes)) if len(causes) == 1 else None
-            raise SourceError(f"every source failed: {details}", source=only, causes=causes)
+        }
+        reason = reason_for_ending(reports.values()) if final else None
+        return Ranking(hits, exact, settled, final, reason, reports, elapsed)
 
 
 def _twins(lanes: Collection[Lane]) -> dict[Lane, Lane]:

@@ -3,10 +3,11 @@
 Each check runs over a whole column in C. Only when one fails is the page walked to find the hit.
 """
 
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import isfinite
-from operator import attrgetter, countOf, is_none, itemgetter
+from operator import attrgetter, countOf, is_, is_none, itemgetter
 from typing import Any, NoReturn
 lazy from numbers import Integral
 
@@ -17,7 +18,7 @@ from streamfuse._model import Hit, Source
 # Ids, scores (higher is better; empty where they are not used) and payloads (empty if none).
 type Columns = tuple[list[Hashable], list[Any], list[Any]]
 
-_TUPLE_ID, _HIT_ID = itemgetter(0), attrgetter("id")
+_ID_GETTERS: dict[type, Callable[[Any], Hashable]] = {tuple: itemgetter(0), Hit: attrgetter("id")}
 _SHAPES = "a hit is Hit(id, score, payload), a tuple (id, score[, payload]), or a str or int id"
 
 
@@ -55,23 +56,20 @@ class Intake:
         self._last_score = LARGEST_SCORE
 
     def screen(self, hits: list[Any]) -> Callable[[Any], Hashable] | None:
-        """Check the type of every hit in a whole list. Return how to get ids, if that is enough.
+        """Check the shape of every hit in a whole list, without touching what is inside them.
 
-        It is enough where only positions count: nothing inside an unread hit bears on the answer.
+        Return how to get a hit's id, or `None` if the list has to go through `take` whole.
         """
         source = self._source
         if self._needs_scores or self._owners is not None or source.key or source.score:
             return None
         kind = type(hits[0])
-        if kind is tuple:
-            try:
-                min([(), *hits])  # only tuples compare with (), and no other check is as fast
-            except Exception:
-                return None
-        elif kind is not Hit or countOf(map(type, hits), kind) < len(hits):
+        if kind not in _ID_GETTERS or countOf(map(type, hits), kind) < len(hits):
+            return None
+        if kind is tuple and not _all_pairs(hits) and countOf(map(len, hits), 3) < len(hits):
             return None
         self._kind = kind
-        return _TUPLE_ID if kind is tuple else _HIT_ID
+        return _ID_GETTERS[kind]
 
     def take(self, hits: list[Any], ranks: Sequence[int]) -> Columns:
         self._ranks: Sequence[int] = ranks
@@ -246,6 +244,15 @@ class Intake:
         name, position = self._name, self._ranks[index]
         message = f"source {name!r}, hit {position}: {problem}"
         raise SourceError(message, source=name, position=position) from cause
+
+
+def _all_pairs(tuples: list[tuple[Any, ...]]) -> bool:
+    # Calling a function of two arguments on each is a third faster than asking for its length.
+    try:
+        deque(starmap(is_, tuples), maxlen=0)
+    except TypeError:
+        return False
+    return True
 
 
 def _is_hashable(value: object) -> bool:

@@ -133,8 +133,7 @@ class Lane:
         self, amount: int, only: Container[Hashable] | None = None
     ) -> tuple[Sequence[Hashable], list[float]]:
         """Take hits off the backlog, and return the ids and values of the rows that they add."""
-        if amount > self.backlog:
-            amount = self.backlog
+        amount = min(amount, self.backlog)
         after = self.absorbed + amount + 1
         span = range(self.absorbed + 1, after)
         ranks = span if only is None else self._hits.find(span, only)

@@ -1,11 +1,12 @@
-"""From rows to the hits that callers get."""
+"""From lanes to the hits and reports that callers get."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from math import isnan
 
 from streamfuse._checks import to_float
 from streamfuse._core.lane import Lane
-from streamfuse._model import Contribution, FusedHit
+from streamfuse._errors import SourceError, describe
+from streamfuse._model import Contribution, FusedHit, Reason, SourceReport
 
 
 def fused_hits(
@@ -33,3 +34,33 @@ def _contributions(id: Hashable, lanes: Sequence[Lane]) -> dict[str, Contributio
                 score = 0.0 - score
             found[lane.name] = Contribution(rank, score, lane.values[row])
     return found
+
+
+def report(lane: Lane, being_read: bool, started: float, elapsed: float) -> SourceReport:
+    status, read = lane.status, lane.received
+    if lane.whole and lane.backlog:
+        status, read = "reading" if being_read else "stopped", lane.absorbed
+    if lane.ended_at is not None:
+        elapsed = lane.ended_at - started
+    return SourceReport(status, read, elapsed, None if lane.error is None else describe(lane.error))
+
+
+def reason_for_ending(reports: Iterable[SourceReport]) -> Reason:
+    statuses = [report.status for report in reports]
+    if "timed_out" in statuses:
+        return "deadline"
+    return "proven" if "stopped" in statuses else "exhausted"
+
+
+def raise_if_all_failed(lanes: Sequence[Lane]) -> None:
+    """An outage must not look like a query with no matches."""
+    needed = [
+        lane
+        for lane in lanes
+        if lane.status != "skipped" and (lane.status != "stopped" or lane.received)
+    ]
+    if all(lane.status == "failed" for lane in needed):
+        causes = {lane.name: lane.error for lane in needed if lane.error is not None}
+        details = "; ".join(f"{name!r} with {describe(error)}" for name, error in causes.items())
+        only = needed[0].name if len(needed) == 1 else None
+        raise SourceError(f"every source failed: {details}", source=only, causes=causes)

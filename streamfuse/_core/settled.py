@@ -9,12 +9,30 @@ from streamfuse._core.tally import Standing, Tally
 
 
 def count_settled(
-    tally: Tally, top: Sequence[Hashable], open_lanes: set[Lane], best_unknown: Standing
+    tally: Tally, top: Sequence[Hashable], lanes: Sequence[Lane], reading: bool
 ) -> int:
     """Count the hits at the head of `top` that can neither fall nor be overtaken.
 
-    `best_unknown` is the best case of any id that the tally does not hold.
+    A lane that failed has no more hits. One that timed out may have had any number.
     """
+    timed_out = [lane for lane in lanes if lane.status == "timed_out"]
+    if not (reading or timed_out):
+        return len(top)
+    open_lanes = {lane for lane in lanes if lane.backlog or not lane.ended}.union(timed_out)
+    if any(lane.buffers and lane.status in ("reading", "timed_out") for lane in open_lanes):
+        return 0
+    best_unknown = tally.best_unseen(open_lanes)
+    if timed_out and not tally.growing:
+        # Hits have been dropped on the footing that these lanes had ended.
+        dropped = tally.bar + 2 * tally.slack + tally.reach(timed_out)
+        best_unknown = min(best_unknown, (-dropped, -1, 0))
+    return _count_safe(tally, top, open_lanes, best_unknown)
+
+
+def _count_safe(
+    tally: Tally, top: Sequence[Hashable], open_lanes: set[Lane], best_unknown: Standing
+) -> int:
+    """`best_unknown` is the best case of any id that the tally does not hold."""
     standing, totals = tally.standing, tally.totals
     settled = bisect_left(top, best_unknown, key=standing)
     for gate in tally.gates(open_lanes):

@@ -1,8 +1,8 @@
 """The proof where a hit's score is a sum over lanes.
 
 While an unseen id can make the top k, every lane is needed. After that a lane is needed only as
-long as it has a *witness*: a hit that it lacks and that can still make the cut. Each lane works
-through its own stack of suspects and never returns to one, so asking after every hit stays cheap.
+long as it has a *witness*: a hit that it lacks and that can still make the cut. Each lane goes
+through the suspects once and keeps its last witness, so asking after every hit stays cheap.
 """
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
@@ -25,9 +25,11 @@ class SumTally(Tally):
         if not totals:
             totals.update(zip(ids, values))
             return
-        so_far = totals.get
         for id, value in zip(ids, values):
-            totals[id] = so_far(id, 0.0) + value
+            if id in totals:
+                totals[id] += value
+            else:
+                totals[id] = value
 
     def standing(self, id: Hashable, open_lanes: Collection[Lane] = ()) -> Standing:
         score = 0.0
@@ -80,8 +82,7 @@ class SumTally(Tally):
         if self.growing:
             self.growing = False
             self.totals = {id: total for id, total in self.totals.items() if total >= least}
-            # The likeliest witnesses go first: the rest are cheaper to rule out later.
-            suspects = sorted(self.totals, key=self.totals.__getitem__, reverse=True)
+            suspects = list(self.totals)
             self._suspects = {
                 lane: filterfalse(lane.rows.__contains__, suspects) for lane in open_lanes
             }

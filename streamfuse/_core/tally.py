@@ -118,7 +118,9 @@ class Tally:
             self._above = None if 4 * len(touched) >= len(totals) else above.copy()
         else:
             above = self._above
-            above.update(_within({id: totals[id] for id in touched if totals[id] > self.bar}, gates))
+            above.update(
+                _within({id: totals[id] for id in touched if totals[id] > self.bar}, gates)
+            )
         if len(above) >= size:
             self.bar = max(self.bar, sorted(above.values())[-size])
             if self._above is not None:

@@ -1,0 +1,1 @@
+"""Benchmarks, run by hand: `python -m tests.benchmarks.speed` and so on."""

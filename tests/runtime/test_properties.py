@@ -1,4 +1,4 @@
-"""`afuse` and `stream` against the naive oracle, with random paging, delays, stalls and failures."""
+"""`afuse` and `stream` against the naive oracle, with random paging, stalls and failures."""
 
 import anyio
 import pytest
