@@ -87,26 +87,32 @@ class SumTally(Tally):
                 lane: filterfalse(lane.rows.__contains__, suspects) for lane in open_lanes
             }
             self._witnesses = {}
-        lookup = set(open_lanes)
-        needed = [lane for lane in open_lanes if self._has_witness(lane, lookup, least)]
+        needed = self._with_witnesses(open_lanes, least)
         if needed and not any(lane.ceiling or lane.signed for lane in needed):
             # These lanes have only zeros left. The scores are certain, but ties may not be.
             tied = self._tied()
             return [lane for lane in needed if any(first > lane.index for first in tied)]
         return needed
 
-    def _has_witness(self, lane: Lane, open_lanes: set[Lane], least: float) -> bool:
-        totals, suspects = self.totals, self._suspects[lane]
-        last = self._witnesses.get(lane, UNSEEN)
-        if last in totals and last not in lane.rows:
-            suspects = chain((last,), suspects)
-        for id in suspects:
-            if id in totals:
-                if totals[id] >= least and self._makes_the_cut(self.standing(id, open_lanes)):
-                    self._witnesses[lane] = id
-                    return True
+    def _with_witnesses(self, open_lanes: list[Lane], least: float) -> list[Lane]:
+        """Return the lanes that have a witness, and drop the suspects that turn out to be none."""
+        totals, still_open = self.totals, set(open_lanes)
+        witnesses: dict[Lane, Hashable] = {}
+        alive: set[Hashable] = set()
+        for lane in open_lanes:
+            suspects = self._suspects[lane]
+            if (last := self._witnesses.get(lane, UNSEEN)) in totals and last not in lane.rows:
+                suspects = chain((last,), suspects)
+            for id in filter(totals.__contains__, suspects):
+                if id in alive or (
+                    totals[id] >= least and self._makes_the_cut(self.standing(id, still_open))
+                ):
+                    witnesses[lane] = id
+                    alive.add(id)
+                    break
                 del totals[id]
-        return False
+        self._witnesses = witnesses
+        return list(witnesses)
 
     def _tied(self) -> list[int]:
         """Return the first lane of each contender that is behind another with its score."""

@@ -1,7 +1,7 @@
 """The asynchronous ways in."""
 
 from collections.abc import AsyncIterator, Hashable, Iterable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 import anyio
@@ -65,8 +65,7 @@ async def afuse[Id = Any, Payload = Any](
     return search.result
 
 
-@asynccontextmanager
-async def stream[Id = Any, Payload = Any](
+def stream[Id = Any, Payload = Any](
     sources: Named[AnySource[Id, Payload]],
     fusion: Fusion = RRF(),
     *,
@@ -82,7 +81,7 @@ async def stream[Id = Any, Payload = Any](
     grace: float = _GRACE,
     strict: bool = True,
     interval: float = 0.0,
-) -> AsyncIterator[AsyncIterator[Ranking[Id, Payload]]]:
+) -> AbstractAsyncContextManager[AsyncIterator[Ranking[Id, Payload]]]:
     """Like `afuse`, but give the ranking so far each time it changes. The last has `.final`.
 
         async with stream(sources, top_k=10, timeout=0.2) as snapshots:
@@ -94,20 +93,26 @@ async def stream[Id = Any, Payload = Any](
     Args:
         interval: The least seconds between snapshots. It never delays the final one.
     """
-    named = name_sources(sources)
-    try:
-        options = Options(top_k, offset, exclude, depth, min_score, disjoint, explain)
-        search = Search(named, fusion, options, timeout, deadline, grace, strict)
-        snapshots = Snapshots[Id, Payload](search, number("interval", interval, 0))
-    except BaseException:
-        await _close_unread(named, grace)
-        raise
-    async with PatientTaskGroup() as group:
-        group.start_soon(snapshots.drive, name="streamfuse search")
+
+    # Not a decorator on `stream` itself, where it would hide the id and payload types.
+    @asynccontextmanager
+    async def running() -> AsyncIterator[Snapshots]:
+        named = name_sources(sources)
         try:
-            yield snapshots
-        finally:
-            snapshots.close()
+            options = Options(top_k, offset, exclude, depth, min_score, disjoint, explain)
+            search = Search(named, fusion, options, timeout, deadline, grace, strict)
+            snapshots = Snapshots(search, number("interval", interval, 0))
+        except BaseException:
+            await _close_unread(named, grace)
+            raise
+        async with PatientTaskGroup() as group:
+            group.start_soon(snapshots.drive, name="streamfuse search")
+            try:
+                yield snapshots
+            finally:
+                snapshots.close()
+
+    return running()
 
 
 async def _close_unread(sources: Mapping[str, Source], grace: object) -> None:

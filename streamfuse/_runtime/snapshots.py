@@ -1,7 +1,7 @@
 """The iterator that `stream` gives: a view of a search that runs in a task of its own."""
 
 from math import inf
-from typing import Any, Self
+from typing import Self
 
 import anyio
 import anyio.lowlevel
@@ -11,7 +11,7 @@ from streamfuse._runtime.search import Search
 from streamfuse._runtime.tasks import Bell
 
 
-class Snapshots[Id = Any, Payload = Any]:
+class Snapshots:
     """Gives the newest ranking each time it is asked, once that differs from the last."""
 
     def __init__(self, search: Search, interval: float) -> None:
@@ -45,7 +45,7 @@ class Snapshots[Id = Any, Payload = Any]:
     def __aiter__(self) -> Self:
         return self
 
-    async def __anext__(self) -> Ranking[Id, Payload]:
+    async def __anext__(self) -> Ranking:
         search = self._search
         while True:
             # Lets the readers that are ready have their turn, however eager the consumer is.

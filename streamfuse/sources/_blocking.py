@@ -1,6 +1,6 @@
 """A synchronous retriever as a source."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing, suppress
 from contextvars import copy_context
 from threading import Condition, Thread
@@ -14,9 +14,10 @@ from streamfuse._core.pacing import LARGEST_BATCH
 from streamfuse._errors import ConfigError, brief, log_failure
 
 _FIRST_BATCH = 16
+_LINGER = 0.001  # the longest that a hit waits for others
 
 
-def blocking[*Args](fn: Callable[[*Args], Iterable[Any]], *args: *Args) -> AsyncIterator[list[Any]]:
+def blocking[*Args](fn: Callable[[*Args], Iterable[Any]], *args: *Args) -> Blocking:
     """Make a source of `fn(*args)`, which returns an iterable of hits or a mapping `{id: score}`.
 
     The iterable is made, read and closed on one thread, so it can own a `sqlite3` connection.
@@ -27,10 +28,10 @@ def blocking[*Args](fn: Callable[[*Args], Iterable[Any]], *args: *Args) -> Async
             f"blocking takes a function and its arguments, as in blocking(search, query), so that "
             f"it can make the call on a thread; it got {brief(fn)}"
         )
-    return _Blocking(fn, args)
+    return Blocking(fn, args)
 
 
-class _Blocking:
+class Blocking:
     """Hands over, as one page, whatever the thread has read since it was last asked.
 
     The thread is our own, not anyio's: abandoned calls would use up the pool that others share.
@@ -46,7 +47,7 @@ class _Blocking:
         self._changed = Condition()
         self._page: list[Any] = []
         self._credit = 0  # how many more hits the thread may read
-        self._closed = self._finished = False
+        self._closed = self._finished = self._any_hit_will_do = False
         self._error: BaseException | None = None
         self._waiter: anyio.Event | None = None
 
@@ -55,6 +56,8 @@ class _Blocking:
 
     async def __anext__(self) -> list[Any]:
         await anyio.lowlevel.checkpoint_if_cancelled()
+        # Waking for every hit would cost more than most hits do, so first wait for a batch.
+        patience: float | None = _LINGER
         while True:
             with self._changed:
                 if self._page:
@@ -68,9 +71,12 @@ class _Blocking:
                     self._credit = min(max(_FIRST_BATCH, self._given // 3), LARGEST_BATCH)
                     self._changed.notify()
                 waiter = self._waiter = anyio.Event()
+                self._any_hit_will_do = patience is None
             if not self._started:
                 self._start()
-            await waiter.wait()
+            with anyio.move_on_after(patience):
+                await waiter.wait()
+            patience = None
 
     async def aclose(self) -> None:
         with self._changed:
@@ -117,7 +123,8 @@ class _Blocking:
                 with self._changed:
                     self._page.append(hit)
                     self._credit -= 1
-                    self._wake()
+                    if self._any_hit_will_do or not self._credit:
+                        self._wake()
                     while not (self._credit or self._closed):
                         self._changed.wait()
                     if self._closed:
