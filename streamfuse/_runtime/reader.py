@@ -145,7 +145,9 @@ class Reader:
             except ConfigError as error:
                 self.broken = SourceError(str(error), source=lane.name)
                 return None
-            self._ring()  # it may have brought a timeout of its own
+            # It may have brought a depth and a timeout of its own.
+            self.room = min(self.room, lane.room())
+            self._ring()
         if form == "in memory":
             self.whole = hits
             return None

@@ -4,11 +4,6 @@ import random
 from time import perf_counter
 
 
-async def one_by_one(hits):
-    for hit in hits:
-        yield hit
-
-
 def best_times(contenders, inputs, rounds):
     """Return each contender's least mean seconds per input, taking turns so noise hits all."""
     best = dict.fromkeys(contenders, float("inf"))

@@ -6,8 +6,9 @@ from time import perf_counter
 import anyio
 
 from streamfuse import RRF, Weighted, afuse
-from tests.benchmarks.common import one_by_one, print_table
+from tests.benchmarks.common import print_table
 from tests.support.runs import DL19, queries
+from tests.support.sources import HANG, Probe, one_by_one
 
 TIMEOUT = 0.03
 LOOPS = {
@@ -23,16 +24,13 @@ CASES = {
 }
 
 
-async def hung():
-    await anyio.sleep_forever()
-    yield
-
-
 async def lateness(fusion, options):
     """Return the 95th percentile of `afuse`'s time less that of the timer's, in ms."""
     ours, timer = [], []
     for lists in list(queries("dl19", DL19[:3]).values()) * 3:
-        sources = {name: one_by_one(hits) for name, hits in lists.items()} | {"hung": hung()}
+        sources = {name: one_by_one(hits) for name, hits in lists.items()} | {
+            "hung": Probe(HANG).hits
+        }
         start = perf_counter()
         ranking = await afuse(sources, fusion, timeout=TIMEOUT, **options)
         ours.append(perf_counter() - start)

@@ -5,9 +5,9 @@ from statistics import mean
 
 import anyio
 
-from streamfuse import RRF, Bounds, Max, Weighted, afuse
-from tests.benchmarks.common import one_by_one, print_table
-from tests.support.runs import DL19, queries
+from streamfuse import RRF, Bounds, Max, Weighted
+from tests.benchmarks.common import print_table
+from tests.support.runs import DL19, share_read
 
 FUSIONS = {
     "RRF": RRF(),
@@ -15,17 +15,6 @@ FUSIONS = {
     "Max, Bounds(0)": Max(normalize=Bounds(0)),
 }
 NAMED = [("bm25", "repllama"), ("bm25", "ance"), ("bm25", "ance", "colbert-prf")]
-
-
-async def share_read(names, fusion):
-    read = total = 0
-    for lists in queries("dl19", names).values():
-        left = {name: iter(hits) for name, hits in lists.items()}
-        await afuse({name: one_by_one(hits) for name, hits in left.items()}, fusion, top_k=10)
-        size = sum(map(len, lists.values()))
-        total += size
-        read += size - sum(len(list(hits)) for hits in left.values())
-    return read / total
 
 
 async def main():

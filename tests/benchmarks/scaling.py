@@ -9,7 +9,8 @@ import anyio
 import anyio.lowlevel
 
 from streamfuse import RRF, Accumulator, Bounds, Weighted, afuse, fuse
-from tests.benchmarks.common import best_times, one_by_one, print_table
+from tests.benchmarks.common import best_times, print_table
+from tests.support.sources import one_by_one
 
 
 def unrelated_lists(sources, depth):
