@@ -55,9 +55,9 @@ class Engine:
         self._tally: Tally = kind(self.lanes, options.size, options.min_score)
         self.can_stop_early = options.size is not None or options.min_score is not None
         size = options.size or 10
-        # A maximum is proven within k hits of each lane, and a sum seldom within twice that.
+        # A maximum is proven within k hits of each lane, and a sum seldom within three times that.
         # Hits that are in memory cost so little that longer steps, and so fewer, pay.
-        self.first_step = 2 * size + 12 if kind.adds else size
+        self.first_step = 3 * size + 12 if kind.adds else size
         self._list_step = 3 * size + 48 if kind.adds else size
         self._open = self._wanted = [lane for lane in self.lanes if lane.status == "reading"]
         self._lost = False  # whether a lane failed or timed out while needed
