@@ -34,7 +34,16 @@ def number(name: str, value: object, least: float = -inf, most: float = inf) -> 
     return result
 
 
+def finite(name: str, value: object, least: float) -> float:
+    if (result := number(name, value, least)) == inf:
+        raise ConfigError(f"{name} must be finite, not {brief(value)}")
+    return result
+
+
 def count(name: str, value: Any, least: int) -> int:
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
-        raise ConfigError(f"{name} must be a whole number >= {least}, not {brief(value)}")
-    return index(value)
+    try:
+        if not isinstance(value, bool) and index(value) >= least:
+            return index(value)
+    except TypeError:
+        pass
+    raise ConfigError(f"{name} must be a whole number >= {least}, not {brief(value)}")

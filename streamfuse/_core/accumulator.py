@@ -57,7 +57,7 @@ class Accumulator[Id = Any, Payload = Any]:
         if name in self._closed:
             raise StreamfuseError(f"source {name!r} has been closed, so it takes no more hits")
         if form_of(name, hits) == "in memory":
-            self._engine.add(lane, as_list(hits))
+            self._engine.add(lane, as_list(hits, lane.room()))
         elif isinstance(hits, Iterable):
             self._engine.add(lane, list(islice(hits, lane.room())))
         else:

@@ -24,6 +24,9 @@ class CheckedHits:
         self.ids += ids
         self.scores += scores
 
+    def may_have_payloads(self) -> bool:
+        return bool(self._payloads)
+
     def by_score(self) -> CheckedHits:
         order = sorted(range(len(self.ids)), key=self.scores.__getitem__, reverse=True)
         return CheckedHits(self._first, self._at(order))
@@ -78,3 +81,6 @@ class UnopenedHits:
 
     def score_bound(self, rank: int) -> Sequence[float]:
         return ()
+
+    def may_have_payloads(self) -> bool:
+        return True

@@ -11,6 +11,7 @@ from streamfuse._core.inputs import as_list
 from streamfuse._core.lane import Lane
 from streamfuse._core.maxima import MaxTally
 from streamfuse._core.options import Options
+from streamfuse._core.pacing import Steps
 from streamfuse._core.results import fused_hits, raise_if_all_failed, reason_for_ending, report
 from streamfuse._core.settled import count_settled
 from streamfuse._core.sums import SumTally
@@ -53,12 +54,8 @@ class Engine:
 
         kind = SumTally if fusion._combines == "sum" and not options.disjoint else MaxTally
         self._tally: Tally = kind(self.lanes, options.size, options.min_score)
-        self.can_stop_early = options.size is not None or options.min_score is not None
-        size = options.size or 10
-        # A maximum is proven within k hits of each lane, and a sum seldom within three times that.
-        # Hits that are in memory cost so little that longer steps, and so fewer, pay.
-        self.first_step = 3 * size + 12 if kind.adds else size
-        self._list_step = 3 * size + 48 if kind.adds else size
+        self._can_stop_early = options.size is not None or options.min_score is not None
+        self._steps = Steps(options.size, len(self.lanes), kind.adds)
         self._open = self._wanted = [lane for lane in self.lanes if lane.status == "reading"]
         self._lost = False  # whether a lane failed or timed out while needed
         self._reviewed = False
@@ -82,7 +79,7 @@ class Engine:
         """Add all of a source. If `strict`, a question may raise `SourceError` for it later."""
         if lane.status == "reading":
             lane.whole = True
-            self.add(lane, as_list(hits), strict and self.can_stop_early)
+            self.add(lane, as_list(hits, lane.depth), strict and self._can_stop_early)
             self.end(lane)
 
     def end(self, lane: Lane) -> None:
@@ -121,7 +118,7 @@ class Engine:
     def _stop(self, lane: Lane) -> None:
         if lane.status == "reading":
             lane.status, lane.ended_at = "stopped", self._clock()
-        if lane.backlog and not lane.whole:
+        if lane.backlog and lane.reads_all and lane.has_details():
             # These hits cannot change a score, but were read, so they may hold a payload.
             lane.absorb(lane.backlog, None if self._tally.growing else self._tally.totals)
 
@@ -130,7 +127,7 @@ class Engine:
     def wanted(self) -> list[Lane]:
         """Return the lanes whose further hits can change the answer, and stop the others."""
         if not self._reviewed:
-            if self.can_stop_early:
+            if self._can_stop_early:
                 self._prove()
             self._wanted = [lane for lane in self._open if not lane.ended]
             self._reviewed = True
@@ -139,11 +136,17 @@ class Engine:
     def wanted_without(self, stalled: Collection[Lane]) -> list[Lane]:
         """Return the lanes that would be wanted were the stalled ones to end now."""
         ready = [lane for lane in self.wanted() if lane not in stalled]
-        if not (ready and stalled and self.can_stop_early):
+        if not (ready and stalled and self._can_stop_early):
             return ready
         in_backlog = [lane for lane in self._open if lane.ended]
         needed = self._tally.fork(_twins(stalled)).needed(ready + in_backlog)
         return [lane for lane in needed if not lane.ended]
+
+    def next_batch(self, lane: Lane) -> int:
+        """How many single hits to read before asking again whether the lane is wanted."""
+        if lane.held or not self._can_stop_early:
+            return lane.room()
+        return min(lane.room(), self._steps.to_read(lane))
 
     def size(self) -> int:
         """Roughly how many hits `rank` and `wanted_without` have to look at."""
@@ -155,12 +158,8 @@ class Engine:
         ready = self._worth_absorbing(lanes)
         while True:
             for lane in ready:
-                if tally.growing:
-                    step, only = max(self._list_step, lane.absorbed), None
-                else:
-                    step, only = max(self._list_step, 2 * lane.absorbed), tally.totals
-                # A short rest costs less to absorb than to rule out.
-                tally.count(*lane.absorb(step if lane.backlog > step * 1.5 else lane.backlog, only))
+                step = self._steps.to_absorb(lane, tally.growing)
+                tally.count(*lane.absorb(step, None if tally.growing else tally.totals))
             lanes = [lane for lane in lanes if lane.backlog or not lane.ended]
             needed = tally.needed(lanes) if lanes else lanes
             if len(needed) < len(lanes):
@@ -173,7 +172,7 @@ class Engine:
 
     def _worth_absorbing(self, lanes: list[Lane]) -> list[Lane]:
         ready = [lane for lane in lanes if lane.backlog and not lane.held]
-        if ready and 0 < len(self._tally.totals) < 8 * self._list_step:
+        if ready and 0 < len(self._tally.totals) < self._steps.few_candidates:
             heard = [lane for lane in lanes if lane.received]
             if len(heard) < len(lanes) and any(lane.whole for lane in ready):
                 # A lane that has yet to answer would have every list read to its end.
@@ -189,7 +188,7 @@ class Engine:
         options, twins = self._options, _twins(self._open)
         if options.size == 0:
             tally, ids, scores = self._tally, [], []
-        elif self.can_stop_early:
+        elif self._can_stop_early:
             tally = self._tally.fork(twins) if twins else self._tally
             leaders = tally.leaders(self._open)
             ids, scores = [id for _, id in leaders], [0.0 - place[0] for place, _ in leaders]

@@ -2,15 +2,16 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
+from math import inf
 from time import perf_counter
 from typing import Any
 
 from streamfuse._core.engine import Engine
-from streamfuse._core.inputs import form_of, holds_resources, name_sources, refuse_shared_iterators
+from streamfuse._core.inputs import close_quietly, form_of, name_sources, refuse_shared_iterators
 from streamfuse._core.lane import Lane
 from streamfuse._core.options import Options
-from streamfuse._core.pacing import LARGEST_BATCH, next_batch
-from streamfuse._errors import ConfigError, SourceError, brief, describe, log_failure
+from streamfuse._core.pacing import LARGEST_BATCH
+from streamfuse._errors import ConfigError, SourceError, brief, describe
 from streamfuse._fusions.base import Fusion
 from streamfuse._fusions.rrf import RRF
 from streamfuse._model import Named, Ranking, SyncSource
@@ -83,15 +84,18 @@ def _read_iterators(engine: Engine, lanes: list[Lane], unclosed: dict[str, list[
                 _close(lane.name, unclosed.pop(lane.name))
         # Nothing can be proven until the lanes that are held have ended.
         for lane in [lane for lane in wanted if lane.held] or wanted:
-            if perf_counter() - engine.started >= lane.timeout:
-                engine.time_out([lane])
-                continue
-            size = min(next_batch(engine, lane), LARGEST_BATCH)
+            page: list[Any] = []
+            size = min(engine.next_batch(lane), LARGEST_BATCH)
             try:
                 if lane not in iterators:
-                    iterators[lane] = iter(lane.source.hits)  # type: ignore[arg-type]
-                    unclosed[lane.name].insert(0, iterators[lane])
-                page = list(islice(iterators[lane], size))
+                    iterator = iter(lane.source.hits)  # type: ignore[arg-type]
+                    unclosed[lane.name].insert(0, iterator)
+                    iterators[lane] = _within(lane.timeout, iterator)
+                page += islice(iterators[lane], size)
+            except _OutOfTime:
+                engine.add(lane, page)
+                engine.time_out([lane])
+                break  # others may have been stopped with it
             except Exception as error:
                 message = f"source {lane.name!r} failed with {describe(error)}"
                 raise SourceError(message, source=lane.name, causes={lane.name: error}) from error
@@ -100,11 +104,27 @@ def _read_iterators(engine: Engine, lanes: list[Lane], unclosed: dict[str, list[
                 engine.end(lane)
 
 
+class _OutOfTime(Exception):
+    pass
+
+
+def _within(seconds: float, hits: Iterator[Any]) -> Iterator[Any]:
+    """Give hits until the iterator itself has taken so long: it waits its turn at no cost."""
+
+    def timed(left: float) -> Iterator[Any]:
+        while left > 0:
+            start = perf_counter()
+            hit = list(islice(hits, 1))
+            left -= perf_counter() - start
+            if not hit:
+                return
+            yield hit[0]
+        raise _OutOfTime
+
+    return hits if seconds == inf else timed(seconds)
+
+
 def _close(name: str, parts: list[Any]) -> None:
     """Close a source's iterator and the source itself, which are often one object."""
     for part in {id(part): part for part in parts}.values():
-        try:
-            if holds_resources(part) and hasattr(part, "close"):
-                part.close()
-        except Exception as error:
-            log_failure(name, "failed to close", error)
+        close_quietly(name, part)

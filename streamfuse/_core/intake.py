@@ -48,12 +48,13 @@ class Intake:
         """`owners` is shared by sources that were promised to be disjoint."""
         self._name = name
         self._source = source
-        self._needs_scores = needs_scores or not source.ordered
+        self._needs_scores = needs_scores
         self._explain = explain
         self._owners = owners
         self._kind: type | None = None  # that of every hit, where it is known
-        self._seen_tuple = False
+        self._seen_tuple = source.score is not None  # which finds the score wherever it is
         self._last_score = LARGEST_SCORE
+        self._ranks: Sequence[int] = ()  # of the page in hand, for messages
 
     def screen(self, hits: list[Any]) -> Callable[[Any], Hashable] | None:
         """Check the shape of every hit in a whole list, without touching what is inside them.
@@ -72,7 +73,7 @@ class Intake:
         return _ID_GETTERS[kind]
 
     def take(self, hits: list[Any], ranks: Sequence[int]) -> Columns:
-        self._ranks: Sequence[int] = ranks
+        self._ranks = ranks
         source = self._source
         if source.key is None and source.score is None:
             ids, scores, payloads = self._split(hits)
@@ -207,7 +208,7 @@ class Intake:
     def _refuse_unusable(self, ids: list[Hashable], raw: list[Any]) -> NoReturn:
         index = next(i for i, score in enumerate(raw) if not abs(to_float(score)) <= LARGEST_SCORE)
         if raw[index] is None:
-            problem = "has no score; give it one, pass Source(..., score=...), or fuse by RRF"
+            problem = "has no score to be ranked by; give it one, or pass Source(..., score=...)"
         else:
             problem = (
                 f"has the score {brief(raw[index])}; a score must be a finite number, at most "

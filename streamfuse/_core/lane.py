@@ -33,7 +33,7 @@ class Lane:
         buffers: No hit's value is known until the source ends.
         held: It buffers and has not ended, so nothing can be absorbed yet.
         ended: No more hits will be received.
-        whole: The hits were handed over as one list, so only those absorbed count as read.
+        whole: The hits were handed over as one list.
     """
 
     _hits: CheckedHits | UnopenedHits
@@ -73,9 +73,18 @@ class Lane:
         self.held = self.buffers = not (source.ordered and scale.streams)
         self.ceiling = inf if self.held else scale.top
         self.signed = scale.signed or self.held
-        self.scores_are_checked = scale.needs_scores or not source.ordered
+        self.uses_scores = scale.needs_scores or not source.ordered
         self._scale = scale
-        self._intake = Intake(name, source, scale.needs_scores, self._options.explain, owners)
+        self._intake = Intake(name, source, self.uses_scores, self._options.explain, owners)
+
+    @property
+    def reads_all(self) -> bool:
+        """Whether all hits received count as read. Of a whole list, only those absorbed may."""
+        return self.buffers or not self.whole
+
+    def has_details(self) -> bool:
+        """Whether a hit that changes no score would still show, in a payload or a contribution."""
+        return self._options.explain or self._hits.may_have_payloads()
 
     def room(self) -> int:
         """How many more hits are worth asking for: to `depth`, or to one past the limit."""

@@ -4,6 +4,9 @@ from collections.abc import Hashable, Iterable
 
 from streamfuse._checks import count, number
 from streamfuse._errors import ConfigError, brief
+from streamfuse._model import FusedHit, Hit
+
+_HIT_TYPES = frozenset([Hit, FusedHit])
 
 
 class Options:
@@ -32,8 +35,12 @@ class Options:
 
 def _id_set(ids: Iterable[Hashable]) -> frozenset[Hashable]:
     try:
-        if not isinstance(ids, (str, bytes)):
-            return frozenset(ids)
+        found = frozenset(ids)
+        # Hits are hashable, and would quietly match nothing.
+        if not isinstance(ids, (str, bytes)) and _HIT_TYPES.isdisjoint(map(type, found)):
+            return found
     except TypeError:
         pass
-    raise ConfigError(f"exclude must be a collection of ids, such as ['a', 'b'], not {brief(ids)}")
+    raise ConfigError(
+        f"exclude must be a collection of ids, such as [hit.id for hit in hits], not {brief(ids)}"
+    )

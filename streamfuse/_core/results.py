@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from math import isnan
+from typing import Any
 
 from streamfuse._checks import to_float
 from streamfuse._core.lane import Lane
@@ -12,33 +13,44 @@ from streamfuse._model import Contribution, FusedHit, Reason, SourceReport
 def fused_hits(
     ids: Sequence[Hashable], scores: Sequence[float], lanes: Sequence[Lane], explain: bool
 ) -> list[FusedHit]:
-    with_payloads = [lane.payloads for lane in lanes if lane.payloads]
-    if not (with_payloads or explain):
-        return list(map(FusedHit, ids, scores))
-    payloads = [None] * len(ids)
-    for given in with_payloads:
-        payloads = [given.get(id) if found is None else found for id, found in zip(ids, payloads)]
-    if not explain:
-        return list(map(FusedHit, ids, scores, payloads))
-    return list(map(FusedHit, ids, scores, payloads, [_contributions(id, lanes) for id in ids]))
+    columns: list[Iterable[Any]] = [ids, scores]
+    if explain or any(lane.payloads for lane in lanes):
+        columns.append(map(_payloads(ids, lanes).get, ids))
+    if explain:
+        columns.append(_contributions(ids, lanes).values())
+    return list(map(FusedHit, *columns))
 
 
-def _contributions(id: Hashable, lanes: Sequence[Lane]) -> dict[str, Contribution]:
-    found = {}
+def _payloads(ids: Sequence[Hashable], lanes: Sequence[Lane]) -> dict[Hashable, Any]:
+    found: dict[Hashable, Any] = {}
+    lacking = set(ids)
     for lane in lanes:
-        if (row := lane.rows.get(id)) is not None:
+        given = lane.payloads
+        new = {id: given[id] for id in given.keys() & lacking if given[id] is not None}
+        found.update(new)
+        lacking.difference_update(new)
+    return found
+
+
+def _contributions(
+    ids: Sequence[Hashable], lanes: Sequence[Lane]
+) -> dict[Hashable, dict[str, Contribution]]:
+    found: dict[Hashable, dict[str, Contribution]] = {id: {} for id in ids}
+    for lane in lanes:
+        for id in lane.rows.keys() & found.keys():
+            row = lane.rows[id]
             rank, score = lane.notes[row]
-            if not lane.scores_are_checked:
+            if not lane.uses_scores:  # so they are as the source gave them, unchecked
                 score = None if isnan(score := to_float(score)) else score
             elif lane.source.lower_is_better:
                 score = 0.0 - score
-            found[lane.name] = Contribution(rank, score, lane.values[row])
+            found[id][lane.name] = Contribution(rank, score, lane.values[row])
     return found
 
 
 def report(lane: Lane, being_read: bool, started: float, elapsed: float) -> SourceReport:
     status, read = lane.status, lane.received
-    if lane.whole and lane.backlog:
+    if lane.backlog and not lane.reads_all:
         status, read = "reading" if being_read else "stopped", lane.absorbed
     if lane.ended_at is not None:
         elapsed = lane.ended_at - started

@@ -88,8 +88,8 @@ class SumTally(Tally):
             }
             self._witnesses = {}
         needed = self._with_witnesses(open_lanes, least)
-        if needed and not any(lane.ceiling or lane.signed for lane in needed):
-            # These lanes have only zeros left. The scores are certain, but ties may not be.
+        if needed and all(map(_is_spent, needed)):
+            # The scores are certain, but ties may not be.
             tied = self._tied()
             return [lane for lane in needed if any(first > lane.index for first in tied)]
         return needed
@@ -103,6 +103,8 @@ class SumTally(Tally):
             suspects = self._suspects[lane]
             if (last := self._witnesses.get(lane, UNSEEN)) in totals and last not in lane.rows:
                 suspects = chain((last,), suspects)
+            if _is_spent(lane):  # all that it can do is become a hit's first lane
+                suspects = (id for id in suspects if self.standing(id)[1] > lane.index)
             for id in filter(totals.__contains__, suspects):
                 if id in alive or (
                     totals[id] >= least and self._makes_the_cut(self.standing(id, still_open))
@@ -119,3 +121,8 @@ class SumTally(Tally):
         least = self.bar - self.slack
         close = sorted(self.standing(id) for id, total in self.totals.items() if total >= least)
         return [behind[1] for ahead, behind in pairwise(close) if ahead[0] == behind[0]]
+
+
+def _is_spent(lane: Lane) -> bool:
+    """Whether it has only zeros left to give."""
+    return not (lane.ceiling or lane.signed)

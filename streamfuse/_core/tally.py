@@ -12,6 +12,7 @@ The rules:
   to `slack`. Totals and the `bar` drawn from them only filter; what is close goes to standings.
 """
 
+from bisect import bisect_left, insort
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from math import inf
@@ -23,7 +24,6 @@ type Standing = tuple[float, int, int]
 type Totals = dict[Hashable, float]
 
 UNSEEN = object()  # an id that no lane has given
-_NO_LANES: frozenset[Lane] = frozenset()
 
 
 class Tally:
@@ -39,17 +39,18 @@ class Tally:
         self.slack = 0.0
         self._size = size
         self._min_score = self.bar = -inf if min_score is None else min_score
-        self._above: Totals | None = None  # the totals over the bar that can only rise
-        self._touched: list[Hashable] = []
+        self._touched: list[Hashable] = []  # since the bar was last raised
         self._gates: list[Lane] = []
-        self._cutoff: Standing | None = None
+        # The top k of the hits that can only rise, in order and by id. Made when first needed.
+        self._ranked: list[tuple[Standing, Hashable]] | None = None
+        self._standings: dict[Hashable, Standing] = {}
 
     @staticmethod
     def combine(totals: Totals, ids: Iterable[Hashable], values: Iterable[float]) -> None:
         """Fold values into totals. Done lane by lane, this leaves the ids in the order of ties."""
         raise NotImplementedError
 
-    def standing(self, id: Hashable, open_lanes: Collection[Lane] = _NO_LANES) -> Standing:
+    def standing(self, id: Hashable, open_lanes: Collection[Lane] = ()) -> Standing:
         """Return a hit's standing or, given the lanes that may go on, its best case."""
         raise NotImplementedError
 
@@ -71,13 +72,13 @@ class Tally:
     def count(self, ids: Sequence[Hashable], values: list[float]) -> None:
         self.combine(self.totals, ids, values)
         self._touched += ids
-        self._cutoff = None
 
     def fork(self, twins: Mapping[Lane, Lane]) -> Self:
         """Return a throwaway tally for asking what would hold were some lanes to end now."""
         fork = copy(self)
-        fork._above = None if self._above is None else self._above.copy()
         fork._touched = self._touched.copy()
+        if self._ranked is not None:
+            fork._ranked, fork._standings = self._ranked.copy(), self._standings.copy()
         if twins:
             fork.lanes = [twins.get(lane, lane) for lane in self.lanes]
             fork.totals = self.totals.copy()
@@ -93,48 +94,61 @@ class Tally:
         return tally._sure_leaders()
 
     def _sure_leaders(self) -> list[tuple[Standing, Hashable]]:
-        least = self.bar - self.slack
-        close = [id for id, total in _within(self.totals, self._gates).items() if total >= least]
-        # No two hits share a standing, so ids are never compared.
-        ranked = sorted(zip(map(self.standing, close), close))[: self._size]
-        while ranked and -ranked[-1][0][0] < self._min_score:
-            ranked.pop()
-        return ranked
+        if self._ranked is None:
+            least = self.bar - self.slack
+            totals = _within(self.totals, self._gates)
+            close = [id for id, total in totals.items() if total >= least]
+            # No two hits share a standing, so ids are never compared.
+            self._ranked = ranked = sorted(zip(map(self.standing, close), close))[: self._size]
+            while ranked and -ranked[-1][0][0] < self._min_score:
+                ranked.pop()
+            self._standings = {id: standing for standing, id in ranked}
+        return self._ranked
 
     def _raise_bar(self, gates: list[Lane]) -> None:
-        """Bring the bar up to the k-th best total among hits that can only rise."""
-        touched, size = self._touched, self._size
-        if gates != self._gates:
-            self._gates, self._above, self._cutoff = gates, None, None
-        elif not touched:
+        """Bring the bar up to the k-th best score among hits that can only rise."""
+        touched, self._touched = self._touched, []
+        if gates == self._gates and not touched:
             return
-        self._touched = []
-        if size is None:
+        if self._size is None:
+            self._gates, self._ranked = gates, None
             return
-        totals = self.totals
-        if self._above is None or 4 * len(touched) >= len(totals):
-            above = _within(totals, gates)
-            # Where few were touched, more of the same is likely: keep the leaders from now on.
-            self._above = None if 4 * len(touched) >= len(totals) else above.copy()
-        else:
-            above = self._above
-            above.update(
-                _within({id: totals[id] for id in touched if totals[id] > self.bar}, gates)
-            )
-        if len(above) >= size:
-            self.bar = max(self.bar, sorted(above.values())[-size])
-            if self._above is not None:
-                self._above = {id: total for id, total in above.items() if total > self.bar}
+        # Sorting every total pays where many have changed. Where few have, more of the same is
+        # likely, so the leaders are kept in order from then on.
+        few = gates == self._gates and 4 * len(touched) < len(self.totals)
+        if few and self._ranked is not None:
+            self._promote(touched, self._ranked, self._size)
+            return
+        self._gates, self._ranked = gates, None
+        totals = _within(self.totals, gates)
+        if len(totals) >= self._size:
+            self.bar = max(self.bar, sorted(totals.values())[-self._size])
+        if few:
+            self._sure_leaders()
+
+    def _promote(
+        self, ids: list[Hashable], ranked: list[tuple[Standing, Hashable]], size: int
+    ) -> None:
+        totals, standings, least = self.totals, self._standings, self.bar - self.slack
+        for id in _within({id: totals[id] for id in ids if totals[id] >= least}, self._gates):
+            if id in standings:
+                del ranked[bisect_left(ranked, (standings.pop(id),))]
+            standing = self.standing(id)
+            if -standing[0] >= self._min_score:
+                standings[id] = standing
+                insort(ranked, (standing, id))
+                if len(ranked) > size:
+                    del standings[ranked.pop()[1]]
+        if len(ranked) == size:
+            self.bar = max(self.bar, -ranked[-1][0][0])
 
     def _makes_the_cut(self, best_case: Standing) -> bool:
         margin = -best_case[0] - self.bar
         if abs(margin) > self.slack:
             return margin > 0
-        if self._cutoff is None:
-            ranked = self._sure_leaders()
-            full = len(ranked) == self._size
-            self._cutoff = ranked[-1][0] if full else (-self._min_score, len(self.lanes), 0)
-        return best_case <= self._cutoff
+        if self._size is not None and len(ranked := self._sure_leaders()) == self._size:
+            return best_case <= ranked[-1][0]
+        return -best_case[0] >= self._min_score
 
 
 def _within(totals: Totals, lanes: list[Lane]) -> Totals:

@@ -5,10 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from streamfuse._checks import is_number
 from streamfuse._errors import ConfigError, brief
 from streamfuse._fusions.base import Fusion
-from streamfuse._fusions.normalize import Bounds
+from streamfuse._fusions.normalize import Bounds, is_normalization
 from streamfuse._fusions.rrf import RRF
 from streamfuse._fusions.scored import Max, Weighted
 
@@ -36,7 +35,7 @@ def from_config(config: Config | Mapping[str, Any]) -> Fusion:
     """Make the fusion that a `Config`, or a mapping with the same keys, describes."""
     if not isinstance(config, Config):
         config = _from_mapping(Config, config)
-    kind = _STRATEGIES.get(str(config.strategy).lower())
+    kind = _STRATEGIES.get(config.strategy.lower()) if isinstance(config.strategy, str) else None
     if kind is None:
         raise ConfigError(
             f"unknown strategy {brief(config.strategy)}; the valid ones are {list(_STRATEGIES)}"
@@ -48,7 +47,9 @@ def from_config(config: Config | Mapping[str, Any]) -> Fusion:
         )
     arguments = {
         "k": config.k,
-        "weights": config.weights or None,
+        "weights": None
+        if isinstance(config.weights, Mapping) and not config.weights
+        else config.weights,
         "normalize": _read_normalize(config.normalize),
     }
     return kind(**{field: arguments[field] for field in kind.__struct_fields__})
@@ -57,8 +58,9 @@ def from_config(config: Config | Mapping[str, Any]) -> Fusion:
 def _read_normalize(value: object) -> object:
     if not isinstance(value, Mapping):
         return value
-    # Told apart by their values, since a source may well be named "best".
-    if any(is_number(type(entry)) for entry in value.values()):
+    # The values count too, since a source may well be named "best".
+    bounds = [value[key] for key in Bounds.__struct_fields__ if key in value]
+    if not all(isinstance(entry, Mapping) or is_normalization(entry) for entry in bounds):
         return _from_mapping(Bounds, value)
     return {
         name: _from_mapping(Bounds, entry) if isinstance(entry, Mapping) else entry

@@ -114,8 +114,12 @@ class _Fitted(Scale):
         return [weight * ((score - origin + pad) / span) for score in scores]
 
 
+def is_normalization(value: object) -> bool:
+    return value in _FITTED if isinstance(value, str) else isinstance(value, Bounds | None)
+
+
 def check_normalization(value: object) -> None:
-    if not (value in _FITTED if isinstance(value, str) else isinstance(value, Bounds | None)):
+    if not is_normalization(value):
         names = ", ".join(map(repr, _FITTED))
         raise ConfigError(f"a normalisation is {names} or Bounds(worst, best), not {brief(value)}")
 

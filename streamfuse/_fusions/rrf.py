@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from sys import float_info
 
 from msgspec.structs import force_setattr
 
-from streamfuse._checks import number
+from streamfuse._checks import finite
 from streamfuse._fusions.base import Fusion, Scale
 
 _TABLED_RANKS = 1024
@@ -19,7 +18,7 @@ class RRF(Fusion, frozen=True):
     weights: Mapping[str, float] | None = None
 
     def __post_init__(self) -> None:
-        force_setattr(self, "k", number("k", self.k, 0, float_info.max))
+        force_setattr(self, "k", finite("k", self.k, 0))
         self._freeze_weights(self.weights)
 
     def _scale(self, name: str, weight: float, lower_is_better: bool | None) -> Scale:

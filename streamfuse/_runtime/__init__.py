@@ -1,1 +1,1 @@
-"""All that knows about tasks and time."""
+"""The asynchronous driver: readers, the deadline and snapshots."""

@@ -1,6 +1,6 @@
 """The asynchronous ways in."""
 
-from collections.abc import AsyncIterator, Hashable, Iterable, Mapping
+from collections.abc import AsyncIterator, Hashable, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
@@ -15,7 +15,7 @@ from streamfuse._model import AnySource, Named, Ranking, Source
 from streamfuse._runtime.closing import close_all
 from streamfuse._runtime.search import Search
 from streamfuse._runtime.snapshots import Snapshots
-from streamfuse._runtime.tasks import PatientTaskGroup
+from streamfuse._runtime.tasks import alongside
 
 _GRACE = 1.0
 
@@ -53,13 +53,9 @@ async def afuse[Id = Any, Payload = Any](
         ConfigError: An argument is wrong.
         SourceError: A source gave a bad hit, a required one was lost, or all failed with no hit.
     """
-    named = name_sources(sources)
-    try:
+    async with _closed_on_error(sources, grace) as named:
         options = Options(top_k, offset, exclude, depth, min_score, disjoint, explain)
         search = Search(named, fusion, options, timeout, deadline, grace, strict)
-    except BaseException:
-        await _close_unread(named, grace)
-        raise
     await search.run()
     assert search.result is not None
     return search.result
@@ -88,7 +84,8 @@ def stream[Id = Any, Payload = Any](
             async for ranking in snapshots:
                 show(ranking.hits)
 
-    The final ranking comes at once; leaving the block waits for the sources to be closed.
+    Reading and the `timeout` start on entering the block. The final ranking comes at once;
+    leaving the block waits for the sources to be closed.
 
     Args:
         interval: The least seconds between snapshots. It never delays the final one.
@@ -97,28 +94,34 @@ def stream[Id = Any, Payload = Any](
     # Not a decorator on `stream` itself, where it would hide the id and payload types.
     @asynccontextmanager
     async def running() -> AsyncIterator[Snapshots]:
-        named = name_sources(sources)
-        try:
+        async with _closed_on_error(sources, grace) as named:
             options = Options(top_k, offset, exclude, depth, min_score, disjoint, explain)
             search = Search(named, fusion, options, timeout, deadline, grace, strict)
             snapshots = Snapshots(search, number("interval", interval, 0))
-        except BaseException:
-            await _close_unread(named, grace)
-            raise
-        async with PatientTaskGroup() as group:
-            group.start_soon(snapshots.drive, name="streamfuse search")
+        async with alongside(snapshots.drive, "streamfuse search"):
             try:
                 yield snapshots
             finally:
                 snapshots.close()
+        snapshots.raise_if_fatal()
 
     return running()
 
 
-async def _close_unread(sources: Mapping[str, Source], grace: object) -> None:
-    # The grace may be the very argument that was wrong.
-    seconds = to_float(grace) if to_float(grace) >= 0 else _GRACE
-    distinct = {id(source.hits): (name, source.hits) for name, source in sources.items()}
-    for name, hits in distinct.values():
-        with anyio.move_on_after(seconds, shield=True):
-            await close_all(name, [hits])
+@asynccontextmanager
+async def _closed_on_error(sources: object, grace: object) -> AsyncIterator[dict[str, Source]]:
+    """Name the sources, and close them if that or the block finds a bad argument."""
+    # What to close if they cannot even be named.
+    unread = list(sources) if isinstance(sources, (set, frozenset)) else [sources]
+    names = ["?"] * len(unread)
+    try:
+        named = name_sources(sources)
+        names, unread = list(named), [source.hits for source in named.values()]
+        yield named
+    except BaseException:
+        # The grace may be the very argument that was wrong.
+        seconds = to_float(grace) if to_float(grace) >= 0 else _GRACE
+        for name, hits in {id(hits): (name, hits) for name, hits in zip(names, unread)}.values():
+            with anyio.move_on_after(seconds, shield=True):
+                await close_all(name, [hits])
+        raise

@@ -10,13 +10,9 @@ from math import inf
 
 from streamfuse._core.engine import Engine
 from streamfuse._core.lane import Lane
-from streamfuse._core.pacing import LARGEST_BATCH, next_batch
+from streamfuse._core.pacing import LARGEST_BATCH
+from streamfuse._runtime.ration import Ration
 from streamfuse._runtime.reader import Reader
-
-# The ration, in hits looked at: so many free, so many for each hit read, and so many a second.
-_FREE = 50_000
-_PER_HIT = 20
-_PER_SECOND = 1e6
 
 
 class Pacer:
@@ -24,8 +20,7 @@ class Pacer:
         self._engine = engine
         self._allowed: dict[Lane, int] = {}  # how far each lane may be read without asking
         self._paged: set[Lane] = set()
-        self._spent = 0
-        self._ask_again = -inf
+        self._ration = Ration(engine)
 
     def note_page(self, lane: Lane) -> None:
         if lane not in self._paged:
@@ -42,16 +37,18 @@ class Pacer:
         ]
         if asking:
             stalled = {reader.lane for reader in readers if reader.state == "waiting"}
-            if stalled and now < self._ask_again:
-                again = self._ask_again
+            if stalled and now < self._ration.not_before:
+                again = self._ration.not_before
             else:
                 self._ask(asking, stalled, now)
         for reader in readers:
             lane = reader.lane
             room = allowed.get(lane, 0) - lane.received
             reader.room = min(room, LARGEST_BATCH, lane.room())
-            if room > 0 and reader.state == "parked":
-                reader.resume()
+            if reader.state == "parked" and room > 0:
+                reader.resume(now)
+            elif reader.state == "parked":
+                reader.keep_parked(now)
         return again
 
     def _ask(self, asking: list[Lane], stalled: set[Lane], now: float) -> None:
@@ -61,10 +58,7 @@ class Pacer:
             if lane in wanted:
                 # A page can cost a request, so it is seldom fetched unasked.
                 paged = lane in self._paged
-                stretch = 1 + lane.received // 8 if paged else next_batch(engine, lane)
+                stretch = 1 + lane.received // 8 if paged else engine.next_batch(lane)
                 self._allowed[lane] = lane.received + stretch
         if stalled and not any(lane in wanted for lane in asking):
-            size = engine.size()
-            self._spent += size
-            if self._spent > _FREE + _PER_HIT * sum(lane.received for lane in engine.lanes):
-                self._ask_again = now + size / _PER_SECOND
+            self._ration.spend(now)

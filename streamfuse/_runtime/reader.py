@@ -7,24 +7,28 @@ been rung and takes the hits meanwhile, so no hit sits unseen behind a stall.
 
 import asyncio
 from collections.abc import AsyncIterable, Callable
+from contextlib import suppress
+from math import inf
 from time import perf_counter
+from types import AsyncGeneratorType
 from typing import Any, Literal
 
 import anyio
 from msgspec.structs import replace
 
 from streamfuse._core.engine import Engine
-from streamfuse._core.inputs import form_of, unwrap
+from streamfuse._core.inputs import Form, form_of, unwrap
 from streamfuse._core.lane import Lane
 from streamfuse._errors import ConfigError, SourceError, brief
-from streamfuse._runtime.closing import close_all, is_cleaning_up, log_unless_cancelled
-from streamfuse._runtime.tasks import Bell
+from streamfuse._runtime.closing import close_all, log_unless_cancelled
+from streamfuse._runtime.frames import is_cleaning_up
+from streamfuse._runtime.tasks import Bell, on_asyncio
 
 _CLEAN_UP_POLL = 0.001
 
 
-def refuse_blocking(name: str, hits: object) -> None:
-    if form_of(name, hits) == "iterable":
+def refuse_blocking(name: str, hits: object, form: Form) -> None:
+    if form == "iterable":
         raise ConfigError(
             f"source {name!r} is {brief(hits)}, and reading a plain iterator would block the event "
             "loop; wrap the call that makes it in streamfuse.sources.blocking, or pass a list"
@@ -59,12 +63,25 @@ class Reader:
         self._resumed = Bell()
         self._parts: list[Any] = [lane.source.hits]  # innermost last
         self._stopped = False
+        self._parked_since: float | None = None
+        self._excused = 0.0
         self._interrupt: Callable[[], object] | None = None
         # The outer scope keeps the caller's cancellation out, so that we choose how to stop.
         self._outer = anyio.CancelScope(shield=True)
         self._grace = anyio.CancelScope()
 
-    def resume(self) -> None:
+    def time_allowed(self) -> float:
+        """The source's own timeout, which does not run while it is parked behind another."""
+        return self.lane.timeout + self._excused if self._parked_since is None else inf
+
+    def keep_parked(self, now: float) -> None:
+        if self._parked_since is None:
+            self._parked_since = now
+
+    def resume(self, now: float) -> None:
+        if self._parked_since is not None:
+            self._excused += now - self._parked_since
+            self._parked_since = None
         self.state = "ready"
         self._resumed.ring()
 
@@ -84,22 +101,19 @@ class Reader:
         # Both scopes stay open until the source is closed, since it may have scopes inside them.
         with self._outer, self._grace:
             try:
-                await self._read()
-            finally:
-                self.state = "done"
-                self._ring()
-                self._grace.shield = True
                 try:
+                    if not self._stopped:
+                        await self._read()
+                finally:
+                    self.state, self._interrupt = "done", None
+                    self._ring()
+                    self._grace.shield = True
                     await close_all(self.lane.name, reversed(self._parts))
-                except BaseException as error:
-                    self.error = error
+            except BaseException as fatal:
+                self.error = fatal
 
     async def _read(self) -> None:
-        if self._stopped:
-            return
-        task = None
-        if anyio.get_cancelled_exc_class() is asyncio.CancelledError:
-            task = asyncio.current_task()
+        task = asyncio.current_task() if on_asyncio() else None
         self._interrupt = self._outer.cancel if task is None else lambda: self._cancel_once(task)
         self.state = "waiting"
         try:
@@ -108,7 +122,7 @@ class Reader:
                 await self._collect(source)
         except BaseException as error:
             if self._stopped:
-                self._note_late(error)
+                log_unless_cancelled(self.lane.name, error)
             else:
                 self.error = _as_failure(error)
         while task is not None and task.uncancel():
@@ -118,30 +132,26 @@ class Reader:
         """Cancel natively: anyio would go on to cancel each wait in a driver's own clean-up."""
         if self.state != "waiting":
             return
-        if is_cleaning_up(self._parts[-1]):
+        if is_cleaning_up(task.get_coro()):
             task.get_loop().call_later(_CLEAN_UP_POLL, self._cancel_once, task)
         else:
             task.cancel()
-
-    def _note_late(self, error: BaseException) -> None:
-        try:
-            log_unless_cancelled(self.lane.name, error)
-        except BaseException as fatal:
-            self.error = fatal
 
     async def _resolve(self) -> AsyncIterable[Any] | None:
         """Await the source until it gives hits. Return it if they come as a stream."""
         lane, source = self.lane, self.lane.source
         hits: Any = source.hits
-        while (form := form_of(lane.name, hits)) == "awaitable":
+        form = form_of(lane.name, hits)
+        while form == "awaitable":
             source = unwrap(replace(source, hits=await hits))
             hits = source.hits
             self._parts[-1] = hits  # the awaitable has finished, and needs no closing
             if self._stopped:
                 return None
             try:
-                refuse_blocking(lane.name, hits)
-                self._engine.configure(lane, source, form_of(lane.name, hits) == "awaitable")
+                form = form_of(lane.name, hits)
+                refuse_blocking(lane.name, hits, form)
+                self._engine.configure(lane, source, form == "awaitable")
             except ConfigError as error:
                 self.broken = SourceError(str(error), source=lane.name)
                 return None
@@ -173,12 +183,24 @@ class Reader:
                 if collected < self.room and perf_counter() < turn_ends:
                     continue
             if not self._stopped:
-                self.state = "parked"
-                self._ring()
-                await self._resumed.wait()
+                await self._park(iterator)
             if self._stopped:
                 return
             self.state = "waiting"
+
+    async def _park(self, iterator: object) -> None:
+        self.state = "parked"
+        self._ring()
+        try:
+            await self._resumed.wait()
+        except anyio.get_cancelled_exc_class() as cancellation:
+            # It comes from a timeout or task group that the generator holds across its yield.
+            # Only the generator can turn it into the real error.
+            if isinstance(iterator, AsyncGeneratorType) and not self._stopped:
+                self.state = "waiting"
+                with suppress(StopAsyncIteration):
+                    await iterator.athrow(cancellation)
+            raise
 
 
 def _as_failure(error: BaseException) -> BaseException:

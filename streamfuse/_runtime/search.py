@@ -8,18 +8,18 @@ from anyio.abc import TaskGroup
 
 from streamfuse._checks import number
 from streamfuse._core.engine import Engine
-from streamfuse._core.inputs import form_of, refuse_shared_iterators
+from streamfuse._core.inputs import SingleHits, form_of, refuse_shared_iterators
 from streamfuse._core.lane import Lane
 from streamfuse._core.options import Options
 from streamfuse._errors import SourceError
 from streamfuse._fusions.base import Fusion
 from streamfuse._model import Ranking, Source
 from streamfuse._runtime.pacer import Pacer
+from streamfuse._runtime.ration import SECONDS_PER_HIT
 from streamfuse._runtime.reader import Reader, refuse_blocking
 from streamfuse._runtime.tasks import Bell, PatientTaskGroup
 
 _TURN = 0.001  # seconds for which the readers together may keep the loop busy
-_SECONDS_PER_HIT = 4e-6  # a generous guess at the cost of ranking
 
 
 class Search:
@@ -53,7 +53,7 @@ class Search:
         self._in_memory = [lane for lane in engine.lanes if forms[lane.name] == "in memory"]
         streams = [lane for lane in engine.lanes if forms[lane.name] != "in memory"]
         for lane in streams:
-            refuse_blocking(lane.name, lane.source.hits)
+            refuse_blocking(lane.name, lane.source.hits, forms[lane.name])
         turn = _TURN / max(2, len(streams))
         self._bell = Bell()
         self._readers = [Reader(lane, engine, self._bell.ring, turn) for lane in streams]
@@ -81,7 +81,7 @@ class Search:
                 for reader in self._readers:
                     reader.stop(by)
         for reader in self._readers:
-            _raise_if_fatal(reader.error)
+            raise_if_fatal(reader.error)
 
     async def _steer(self, group: TaskGroup) -> None:
         for reader in self._readers:
@@ -121,19 +121,21 @@ class Search:
                 if reader.lane.status != "reading":
                     reader.stop(now + self._grace)
             self._reading = [reader for reader in self._reading if reader.lane.status == "reading"]
-        alarm = min(map(self._deadline_of, self._reading))
-        # Ranking ahead of the deadline leaves nothing to do at it, unless more hits come.
-        lead = engine.size() * _SECONDS_PER_HIT if alarm < inf else 0.0
         again = self._pacer.resume(self._reading, now)
+        return min(again, self._prepare_for(min(map(self._deadline_of, self._reading)), now))
+
+    def _prepare_for(self, deadline: float, now: float) -> float:
+        """Rank shortly ahead, so that little is left to do at it. Return when to look again."""
+        lead = self.engine.size() * SECONDS_PER_HIT if deadline < inf else 0.0
         if lead > _TURN:
-            if now < (early := alarm - lead - _TURN):
-                alarm = early
-            elif all(reader.state != "ready" for reader in self._reading):
-                engine.rank()
-        return min(alarm, again)
+            if now < (early := deadline - lead - _TURN):
+                return early
+            if all(reader.state != "ready" for reader in self._reading):
+                self.engine.rank()
+        return deadline
 
     def _deadline_of(self, reader: Reader) -> float:
-        return min(self._deadline, self.engine.started + reader.lane.timeout)
+        return min(self._deadline, self.engine.started + reader.time_allowed())
 
     def _expire(self, now: float) -> None:
         late = [reader for reader in self._reading if self._deadline_of(reader) <= now]
@@ -154,11 +156,12 @@ class Search:
                 self._deliver(lane, self._add_singly, hits)
             if reader.page is not None:
                 page, reader.page = reader.page, None
-                self._deliver(lane, engine.add, page)
+                add = self._add_singly if isinstance(page, SingleHits) else engine.add
+                self._deliver(lane, add, page)
                 self._pacer.note_page(lane)
             if reader.state != "done":
                 continue
-            _raise_if_fatal(reader.error)
+            raise_if_fatal(reader.error)
             if reader.error is not None:
                 failures.append((lane, reader.error))
             elif reader.broken is not None:
@@ -195,6 +198,6 @@ class Search:
         self.engine.fail(lane, error)
 
 
-def _raise_if_fatal(error: BaseException | None) -> None:
+def raise_if_fatal(error: BaseException | None) -> None:
     if error is not None and not isinstance(error, Exception):
         raise error

@@ -7,7 +7,8 @@ import anyio
 import anyio.lowlevel
 
 from streamfuse._model import FusedHit, Ranking
-from streamfuse._runtime.search import Search
+from streamfuse._runtime.ration import Ration
+from streamfuse._runtime.search import Search, raise_if_fatal
 from streamfuse._runtime.tasks import Bell
 
 
@@ -20,7 +21,8 @@ class Snapshots:
         self._news = Bell()
         self._error: BaseException | None = None
         self._finished = False
-        self._not_before = -inf
+        self._next_due = -inf
+        self._ration = Ration(search.engine)
         self._hits: list[FusedHit] = []
         self._statuses = [lane.status for lane in search.engine.lanes]
         search.on_progress = self._news.ring
@@ -42,6 +44,10 @@ class Snapshots:
         self._finished = True
         self._search.abandon()
 
+    def raise_if_fatal(self) -> None:
+        """An interrupt or an exit must come out, even if the consumer has stopped asking."""
+        raise_if_fatal(self._error)
+
     def __aiter__(self) -> Self:
         return self
 
@@ -54,21 +60,23 @@ class Snapshots:
                 raise StopAsyncIteration
             if self._error is not None:
                 self._finished = True
-                raise self._error
+                error, self._error = self._error, None
+                raise error
             if search.result is not None:
                 self._finished = True
                 return search.result
             now = anyio.current_time()
-            if now < self._not_before:
-                with anyio.CancelScope(deadline=self._not_before):
+            if now < (not_before := max(self._next_due, self._ration.not_before)):
+                with anyio.CancelScope(deadline=not_before):
                     await self._news.wait()
-            elif search.steering and (snapshot := self._if_changed()) is not None:
-                self._not_before = now + self._interval
+            elif search.steering and (snapshot := self._if_changed(now)) is not None:
+                self._next_due = now + self._interval
                 return snapshot
             else:
                 await self._news.wait()
 
-    def _if_changed(self) -> Ranking | None:
+    def _if_changed(self, now: float) -> Ranking | None:
+        self._ration.spend(now)
         ranking = self._search.engine.ranking()
         statuses = [report.status for report in ranking.sources.values()]
         if statuses == self._statuses and _same_hits(ranking.hits, self._hits):

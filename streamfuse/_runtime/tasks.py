@@ -1,9 +1,17 @@
-"""Two small tools for tasks: a bell to wait on, and a task group that keeps errors as they are."""
+"""Small tools for tasks."""
 
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
 from types import TracebackType
+from typing import Any
 
 import anyio
 from anyio.abc import TaskGroup
+
+
+def on_asyncio() -> bool:
+    return anyio.get_cancelled_exc_class() is asyncio.CancelledError
 
 
 class Bell:
@@ -44,3 +52,27 @@ class PatientTaskGroup:
         traceback: TracebackType | None,
     ) -> None:
         await self._group.__aexit__(None, None, None)
+
+
+@asynccontextmanager
+async def alongside(run: Callable[[], Coroutine[Any, Any, None]], name: str) -> AsyncIterator[None]:
+    """Run a task beside the block, and wait for it at the end, even under cancellation."""
+    if not on_asyncio():
+        async with PatientTaskGroup() as group:
+            group.start_soon(run, name=name)
+            yield
+        return
+    # No task group: users' blocks are often in async generators, which other tasks may close.
+    task = asyncio.create_task(run(), name=name)
+    try:
+        yield
+    finally:
+        cancellation = None
+        with anyio.CancelScope(shield=True):
+            while not task.done():
+                try:
+                    await asyncio.wait([task])
+                except asyncio.CancelledError as error:
+                    cancellation = error
+        if cancellation is not None:
+            raise cancellation

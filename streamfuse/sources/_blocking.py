@@ -1,7 +1,7 @@
 """A synchronous retriever as a source."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from contextvars import copy_context
 from threading import Condition, Thread
 from typing import Any, Self
@@ -9,7 +9,7 @@ from typing import Any, Self
 import anyio
 import anyio.lowlevel
 
-from streamfuse._core.inputs import as_list, form_of
+from streamfuse._core.inputs import SingleHits, as_list, close_quietly, form_of
 from streamfuse._core.pacing import LARGEST_BATCH
 from streamfuse._errors import ConfigError, brief, log_failure
 
@@ -45,7 +45,7 @@ class Blocking:
         self._given = 0
         # The rest is shared with the thread, under this lock.
         self._changed = Condition()
-        self._page: list[Any] = []
+        self._page: list[Any] = SingleHits()
         self._credit = 0  # how many more hits the thread may read
         self._closed = self._finished = self._any_hit_will_do = False
         self._error: BaseException | None = None
@@ -61,7 +61,7 @@ class Blocking:
         while True:
             with self._changed:
                 if self._page:
-                    page, self._page = self._page, []
+                    page, self._page = self._page, SingleHits()
                     self._given += len(page)
                     return page
                 if self._finished or self._closed:
@@ -112,11 +112,10 @@ class Blocking:
                 with self._changed:
                     self._page = page
                 return
-            if hasattr(hits, "close"):
-                stack.enter_context(closing(hits))
+            stack.callback(close_quietly, self._name, hits)
             iterator = iter(hits)
-            if iterator is not hits and hasattr(iterator, "close"):
-                stack.enter_context(closing(iterator))
+            if iterator is not hits:
+                stack.callback(close_quietly, self._name, iterator)
             if self._closed:
                 return
             for hit in iterator:

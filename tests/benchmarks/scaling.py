@@ -8,7 +8,7 @@ from itertools import chain, cycle
 import anyio
 import anyio.lowlevel
 
-from streamfuse import RRF, Accumulator, Bounds, Weighted, afuse, fuse
+from streamfuse import RRF, Accumulator, Bounds, Weighted, afuse, fuse, stream
 from tests.benchmarks.common import best_times, print_table
 from tests.support.sources import one_by_one
 
@@ -34,6 +34,15 @@ def by_afuse(makers, lists, fusion, top_k):
     anyio.run(partial(afuse, sources, fusion, top_k=top_k))
 
 
+def by_stream(lists, fusion, top_k):
+    async def consume():
+        async with stream(map(one_by_one, lists.values()), fusion, top_k=top_k) as snapshots:
+            async for _ in snapshots:
+                pass
+
+    anyio.run(consume)
+
+
 def by_accumulator(lists, fusion, top_k):
     accumulator = Accumulator(list(lists), fusion, top_k=top_k)
     left = {name: iter(hits) for name, hits in lists.items()}
@@ -49,6 +58,7 @@ INTERFACES = {
     "`fuse`": lambda lists, fusion, top_k: fuse(lists, fusion, top_k=top_k),
     "`afuse`": partial(by_afuse, [one_by_one]),
     "`afuse`, half the sources waiting at each hit": partial(by_afuse, [one_by_one, dripping]),
+    "`stream`": by_stream,
     "`Accumulator`, a hit at a time": by_accumulator,
 }
 SHAPES = [(3, 10, 2000), (32, 10, 300), (3, 1000, 3000)]  # sources, top_k, the lesser depth

@@ -4,7 +4,17 @@ import weakref
 
 import pytest
 
-from streamfuse import Accumulator, ConfigError, Hit, Max, Source, SourceError, StreamfuseError
+from streamfuse import (
+    Accumulator,
+    Bounds,
+    ConfigError,
+    Hit,
+    Max,
+    Source,
+    SourceError,
+    StreamfuseError,
+    Weighted,
+)
 from tests.support.oracle import ids, pairs, statuses
 
 
@@ -99,3 +109,30 @@ def test_once_the_candidates_only_shrink_other_hits_are_let_go():
         assert accumulator.wanted == ("vec",)
     gc.collect()
     assert len(alive) <= 100
+
+
+def test_a_source_with_only_zeros_left_is_wanted_only_if_it_can_break_a_tie():
+    def wanted(names):
+        accumulator = Accumulator(names, Weighted(normalize=Bounds(0, 1)), top_k=2)
+        accumulator.add("lex", [("x", 0.5), ("p", 0.01)])
+        accumulator.add("zeros", [("y", 0.5), ("q", 0)])
+        return set(accumulator.wanted)
+
+    assert wanted(["lex", "zeros"]) == {"lex"}
+    assert wanted(["zeros", "lex"]) == {"lex", "zeros"}
+
+
+@pytest.mark.parametrize("options", [{"top_k": 500}, {"min_score": 1}])
+def test_ties_at_the_cutoff_do_not_have_every_hit_looked_at_again_and_again(options):
+    class Id(int):
+        lookups = 0
+
+        def __hash__(self):
+            Id.lookups += 1
+            return int(self)
+
+    accumulator = Accumulator(["lex", "vec"], Max(), **options)
+    for n in range(2000):
+        for name in accumulator.wanted:
+            accumulator.add(name, [(Id(n), 1.0)])
+    assert Id.lookups < 100 * 2000

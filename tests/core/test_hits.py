@@ -171,3 +171,8 @@ def test_records_with_no_id_are_not_merged_into_one(run):
 def test_an_id_in_two_disjoint_sources_is_named(run):
     with pytest.raises(SourceError, match=r"'b' is also in source '(one|two)'.*disjoint=True"):
         run({"one": ["a", "b"], "two": ["c", "c", "b"]}, disjoint=True)
+
+
+def test_score_can_read_a_tuple_that_has_it_as_text(run):
+    source = Source([("a", "0.5")], score=lambda hit: float(hit[1]))
+    assert pairs(run({"lex": source}, Max())) == [("a", 0.5)]

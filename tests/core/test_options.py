@@ -2,10 +2,11 @@
 
 import itertools
 import math
+import time
 
 import pytest
 
-from streamfuse import RRF, Bounds, ConfigError, Max, Source, SourceError, Weighted, fuse
+from streamfuse import RRF, Bounds, ConfigError, FusedHit, Max, Source, SourceError, Weighted, fuse
 from tests.support.oracle import ids, pairs, statuses
 
 
@@ -51,7 +52,7 @@ def test_a_source_of_weight_zero_is_not_read(run):
         ("offset", None),
         ("depth", 0),
         ("min_score", math.nan),
-        *(("exclude", value) for value in ("abc", 7, [["a"]])),
+        *(("exclude", value) for value in ("abc", 7, [["a"]], [FusedHit("a", 1.0)])),
     ],
 )
 def test_a_bad_option_is_named_with_its_value(run, option, value):
@@ -67,6 +68,8 @@ def test_a_bad_option_is_named_with_its_value(run, option, value):
         (None, "pass hits"),
         ({"a", "b"}, "a set has no order"),
         (len, "call it"),
+        (("a", 3), "looks like one hit"),
+        ((7, 0.5, "payload"), "looks like one hit"),
         (Source(["a"], depth=-1), "whole number"),
         (Source(["a"], timeout=math.nan), "must be a number"),
         (Source(["a"], key="id"), "itemgetter"),
@@ -178,3 +181,24 @@ def test_a_tail_of_zeros_is_not_searched_for_a_hit_that_it_cannot_move():
 def test_one_source_of_negative_scores_stops_early():
     ranking = fuse([((n, -1.0 - n) for n in itertools.count())], Weighted(), top_k=2)
     assert pairs(ranking) == [(0, -1.0), (1, -2.0)]
+
+
+def test_in_fuse_a_timeout_counts_the_sources_own_time_hit_by_hit():
+    def slowly():
+        for n in itertools.count():
+            time.sleep(0.03)
+            yield n
+
+    ranking = fuse([Source(slowly(), timeout=0.05), Source(iter(["a"] * 300), timeout=0.05)])
+    assert statuses(ranking) == {"0": "timed_out", "1": "exhausted"}
+    assert ranking.sources["0"].read in (1, 2)
+
+
+def test_depth_limits_how_much_of_a_sequence_is_copied():
+    assert ids(fuse([range(10**15)], top_k=2, depth=10)) == [0, 1]
+
+
+def test_a_source_that_is_normalised_whole_is_reported_as_read_whole(run):
+    hits = [(n, -n) for n in range(1000)]
+    ranking = run({"lex": hits}, Weighted(normalize="minmax"), top_k=1)
+    assert (ranking.sources["lex"].read, ranking.reason) == (1000, "exhausted")

@@ -1,14 +1,16 @@
 """Nothing leaks, however a search ends."""
 
 import asyncio
+import gc
 import itertools
-from contextlib import asynccontextmanager
+import weakref
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import anyio
 import anyio.lowlevel
 import pytest
 
-from streamfuse import RRF, ConfigError, Source, afuse, stream
+from streamfuse import RRF, ConfigError, Hit, Source, afuse, stream
 from tests.support.loops import virtual_asyncio, virtual_time
 from tests.support.oracle import ids
 from tests.support.sources import HANG, Closable, Probe, Wait, endless, returning
@@ -165,9 +167,25 @@ async def test_a_clean_up_that_reading_ahead_set_off_is_not_cut_short():
             yield "a"
             yield "b"
 
+    async def nested():
+        async for hit in pooled():
+            yield hit
+
     log = []
-    ranking = await afuse([pooled(), with_clean_up(log, 0.5, "a", "b")], top_k=1)
-    assert (ranking.reason, ranking.elapsed, log) == ("proven", 0, ["cleaned"] * 2)
+    ranking = await afuse([pooled(), nested(), with_clean_up(log, 0.5, "a", "b")], top_k=1)
+    assert (ranking.reason, ranking.elapsed, log) == ("proven", 0, ["cleaned"] * 3)
+
+
+@virtual_asyncio
+async def test_nor_is_one_that_a_coroutine_has_begun_at_the_deadline():
+    async def fetch():
+        async with connection(log):
+            await anyio.sleep(0.9)
+            return Closable()
+
+    log = []
+    await afuse([fetch()], timeout=1)
+    assert log == ["cleaned"]
 
 
 @virtual_asyncio
@@ -190,7 +208,12 @@ async def test_waiting_for_a_task_group_is_not_taken_for_clean_up(make_group):
             group.create_task(anyio.sleep_forever())
         yield "a"
 
-    await afuse([scatter()], timeout=1, grace=9)
+    async def wrapped():
+        async with AsyncExitStack() as stack:
+            (await stack.enter_async_context(make_group())).create_task(anyio.sleep_forever())
+        yield "a"
+
+    await afuse([scatter(), wrapped()], timeout=1, grace=9)
     assert anyio.current_time() == 1
 
 
@@ -235,3 +258,67 @@ async def test_an_error_in_clean_up_is_logged_and_the_answer_stands(caplog):
 
     assert (await afuse([source(None), source(1000)], top_k=1)).exact
     assert [str(record.exc_info[1]) for record in caplog.records] == ["cannot close"] * 2
+
+
+@virtual_asyncio
+async def test_an_unread_task_has_its_result_closed_or_its_clean_up_limited():
+    async def slow_to_close():
+        try:
+            await anyio.sleep_forever()
+        finally:
+            await anyio.sleep(9)
+
+    closable = Closable()
+    tasks = [asyncio.create_task(each) for each in (returning(Source(closable)), slow_to_close())]
+    await anyio.sleep(1)
+    await afuse(tasks, top_k=0, grace=2)
+    assert (closable.closed, tasks[1].done(), anyio.current_time()) == (1, True, 3)
+
+
+@EITHER
+async def test_sources_that_cannot_be_named_are_closed(search):
+    alone, in_a_set = returning([]), returning([])
+    for sources in (alone, {in_a_set}):
+        with pytest.raises(ConfigError, match="sources must map names"):
+            await search(sources)
+    assert alone.cr_frame is in_a_set.cr_frame is None
+
+
+@virtual_asyncio
+async def test_a_future_is_not_taken_for_a_list_of_sources():
+    with pytest.raises(ConfigError, match="sources must map names"):
+        await afuse(asyncio.gather(returning([]), returning([])))
+
+
+@virtual_asyncio
+async def test_a_generator_that_holds_a_stream_can_be_closed_by_another_task():
+    async def events():
+        async with stream([source.hits]) as snapshots:
+            async for ranking in snapshots:
+                yield ranking
+
+    source, generator = Probe("a", HANG), events()
+    with anyio.fail_after(9):
+        await anext(generator)
+    await asyncio.ensure_future(generator.aclose())  # as asyncio does with an abandoned one
+    assert source.closed_properly
+
+
+@EITHER
+async def test_payloads_are_freed_without_the_garbage_collector(search):
+    class Payload:
+        pass
+
+    async def source():
+        for n in range(50):
+            alive.add(payload := Payload())
+            yield Hit(n, None, payload)
+
+    alive = weakref.WeakSet()
+    gc.disable()
+    try:
+        await search([source(), source()], top_k=1)
+        await anyio.lowlevel.checkpoint()
+        assert not alive
+    finally:
+        gc.enable()

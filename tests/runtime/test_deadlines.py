@@ -150,3 +150,19 @@ async def test_sources_that_never_wait_do_not_keep_the_deadline_from_coming():
 async def test_bad_times_are_refused(options):
     with pytest.raises(ConfigError, match=f"^{next(iter(options))} must be a number"):
         await afuse([returning([])], **options)
+
+
+@virtual_time
+async def test_a_sources_own_timeout_does_not_run_while_we_keep_it_parked():
+    def sources(fast, slow):
+        return {"fast": Source(fast.hits, timeout=1, required=True), "slow": slow}
+
+    ranking = await afuse(sources(endless(), Probe(HANG).hits), top_k=2, timeout=5)
+    assert statuses(ranking) == {"fast": "stopped", "slow": "timed_out"}
+    ranking = await afuse(sources(endless(), returning([150, 151], after=3)), top_k=2)
+    assert (ids(ranking), ranking.exact) == ([150, 151], True)
+
+    start, stalling = anyio.current_time(), Probe(*range(100), HANG)
+    with pytest.raises(SourceError, match="'fast' ran out of time"):
+        await afuse(sources(stalling, returning([150, 151], after=3)), top_k=2)
+    assert anyio.current_time() - start == 4

@@ -102,16 +102,20 @@ async def test_an_exit_from_a_source_is_not_contained_or_wrapped():
 
 
 @virtual_time
-async def test_a_timeout_held_across_a_yield_fails_its_own_source_alone():
+@pytest.mark.parametrize(
+    ("limit", "error"),
+    [(anyio.fail_after, "TimeoutError"), (anyio.move_on_after, "timeout across a yield")],
+)
+async def test_a_timeout_held_across_a_yield_fails_its_own_source_alone(limit, error):
     async def careless():
-        with anyio.fail_after(1):
+        with limit(1):
             for n in itertools.count():
                 yield n
 
     ranking = await afuse([careless(), Probe(Wait(2), "late").hits], top_k=2)
     assert ids(ranking) == [0, "late"]
     assert statuses(ranking) == {"0": "failed", "1": "exhausted"}
-    assert "timeout across a yield" in ranking.sources["0"].error
+    assert error in ranking.sources["0"].error
 
 
 @virtual_asyncio
@@ -126,3 +130,21 @@ async def test_so_does_asyncios_timeout_or_a_cancelled_future():
     ranking = await afuse([careless(), future, Probe(Wait(2), "late").hits], top_k=2)
     assert ids(ranking) == [0, "late"]
     assert statuses(ranking) == {"0": "failed", "1": "failed", "2": "exhausted"}
+
+
+@virtual_time
+async def test_a_child_task_that_fails_while_its_source_is_parked_is_the_reported_cause(caplog):
+    async def child():
+        await anyio.sleep(1)
+        raise OSError("down")
+
+    async def prefetching():
+        async with anyio.create_task_group() as group:
+            group.start_soon(child)
+            for n in itertools.count():
+                yield n
+
+    ranking = await afuse([prefetching(), Probe(HANG).hits], top_k=2, timeout=2)
+    assert statuses(ranking) == {"0": "failed", "1": "timed_out"}
+    (record,) = caplog.records
+    assert pytest.RaisesGroup(OSError).matches(record.exc_info[1])

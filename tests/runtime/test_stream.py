@@ -122,3 +122,26 @@ async def test_a_bad_interval_is_refused():
         async with stream([source], interval=-1):
             pass
     assert source.closed == 1
+
+
+@virtual_time
+async def test_an_eager_consumer_does_not_have_everything_ranked_after_each_batch():
+    async with stream([Probe(*range(40_000), HANG).hits], timeout=9) as snapshots:
+        seen = await timeline(snapshots)
+    assert sum(size for _, size, _ in seen) < 8 * 40_000
+    assert [(size, final) for _, size, final in seen[-2:]] == [(40_000, False), (40_000, True)]
+
+
+async def test_an_exit_during_clean_up_is_not_lost_behind_the_final_snapshot():
+    class Exit(BaseException):
+        pass
+
+    async def source():
+        try:
+            yield ["a"]
+        finally:
+            raise Exit
+
+    with pytest.raises(Exit):
+        async with stream([source()], top_k=1) as snapshots:
+            await timeline(snapshots)

@@ -120,3 +120,20 @@ def test_a_call_that_outlives_the_loop_is_still_closed():
 def test_an_iterator_in_place_of_the_function_is_refused():
     with pytest.raises(ConfigError, match=r"blocking\(search, query\)"):
         blocking(iter("ab"))
+
+
+async def test_without_strict_a_bad_hit_does_not_cost_those_that_it_was_carried_with():
+    ranking = await afuse([blocking(iter, [("a", 2), ("b", 1), ("c", None)])], Max(), strict=False)
+    assert (ids(ranking), statuses(ranking)) == (["a", "b"], {"0": "failed"})
+
+
+async def test_an_error_in_closing_is_logged_and_the_answer_stands(caplog):
+    class Cursor:
+        def __iter__(self):
+            return iter("ab")
+
+        def close(self):
+            raise OSError("cannot close")
+
+    assert (await afuse([blocking(Cursor)])).exact
+    assert "cannot close" in caplog.text
