@@ -20,6 +20,7 @@ from streamfuse._runtime.reader import Reader, refuse_blocking
 from streamfuse._runtime.tasks import Bell, PatientTaskGroup
 
 _TURN = 0.001  # seconds for which the readers together may keep the loop busy
+_LAST_WAIT = 0.003  # asyncio rounds a short wait up by at most 1 ms, and some long ones by 2
 
 
 class Search:
@@ -126,13 +127,15 @@ class Search:
 
     def _prepare_for(self, deadline: float, now: float) -> float:
         """Rank shortly ahead, so that little is left to do at it. Return when to look again."""
-        lead = self.engine.size() * SECONDS_PER_HIT if deadline < inf else 0.0
+        if deadline == inf:
+            return deadline
+        lead = self.engine.size() * SECONDS_PER_HIT
         if lead > _TURN:
             if now < (early := deadline - lead - _TURN):
                 return early
             if all(reader.state != "ready" for reader in self._reading):
                 self.engine.rank()
-        return deadline
+        return deadline - _LAST_WAIT if now < deadline - 2 * _LAST_WAIT else deadline
 
     def _deadline_of(self, reader: Reader) -> float:
         return min(self._deadline, self.engine.started + reader.time_allowed())
