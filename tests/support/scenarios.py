@@ -21,7 +21,7 @@ class Scenario:
             "min_score": pick.choice([None] * 9 + [0, 1 / 62, 0.5, 2]),
             "disjoint": pick.random() < 0.12,
         }
-        longest = pick.choice([4, 12, 40, 150])
+        longest = pick.choices([4, 12, 40, 150, 400], [5, 5, 5, 4, 1])[0]
         agreement = pick.choice([0.5, 3, 10, 100])
         self.lists = {name: self._hits(name, longest, agreement) for name in names}
 
