@@ -197,6 +197,7 @@ async def test_leaving_early_does_not_leak(count):
     assert all(probe.closed_properly for probe in probes)
 
 
+@virtual_time
 async def test_a_sync_retriever_does_not_stall_the_loop():
     release, returned = threading.Event(), threading.Event()
 
@@ -205,10 +206,11 @@ async def test_a_sync_retriever_does_not_stall_the_loop():
         returned.set()
         return ["late"]
 
-    ranking = await afuse({"sync": blocking(stuck), "async": Probe("a").hits}, timeout=0.05)
+    sources = {"sync": blocking(stuck), "async": Probe(Wait(0.005), "a").hits}
+    ranking = await afuse(sources, timeout=0.05)
     assert not returned.is_set()
     release.set()
-    assert ids(ranking) == ["a"]
+    assert (ids(ranking), ranking.elapsed) == (["a"], approx(0.05))
     assert statuses(ranking) == {"sync": "timed_out", "async": "exhausted"}
     await anyio.to_thread.run_sync(returned.wait)
 

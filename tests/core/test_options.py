@@ -189,7 +189,7 @@ def test_in_fuse_a_timeout_counts_the_sources_own_time_hit_by_hit():
             time.sleep(0.03)
             yield n
 
-    ranking = fuse([Source(slowly(), timeout=0.05), Source(iter(["a"] * 300), timeout=0.05)])
+    ranking = fuse([Source(slowly(), timeout=0.05), Source(iter("a"), timeout=0.05)])
     assert statuses(ranking) == {"0": "timed_out", "1": "exhausted"}
     assert ranking.sources["0"].read in (1, 2)
 

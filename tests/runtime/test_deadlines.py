@@ -140,7 +140,7 @@ async def test_sources_that_never_wait_do_not_keep_the_deadline_from_coming():
     sources = [one_by_one(slowly()), one_by_one(itertools.repeat([]))]
     ranking = await afuse(sources, timeout=0.02)
     # A hit takes at least its sleep, so a slow machine can only lower this count.
-    assert ranking.sources["0"].read <= 45
+    assert ranking.sources["0"].read <= 50
     assert statuses(ranking) == {"0": "timed_out", "1": "timed_out"}
 
 

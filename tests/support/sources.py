@@ -35,7 +35,9 @@ class Probe:
 
     @property
     def closed_properly(self):
-        return self.closings == [self.reader]
+        # One that was closed before it started has no `finally` to run.
+        expected = [] if self.reader is None else [self.reader]
+        return self.hits.ag_frame is None and self.closings == expected
 
 
 class Wait:
