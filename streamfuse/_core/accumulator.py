@@ -1,7 +1,6 @@
 """The engine for callers who have a loop of their own."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from itertools import islice
 from time import perf_counter
 from typing import Any
 
@@ -56,12 +55,9 @@ class Accumulator[Id = Any, Payload = Any]:
         lane = self._lane(name)
         if name in self._closed:
             raise StreamfuseError(f"source {name!r} has been closed, so it takes no more hits")
-        if form_of(name, hits) == "in memory":
-            self._engine.add(lane, as_list(hits, lane.room()))
-        elif isinstance(hits, Iterable):
-            self._engine.add(lane, list(islice(hits, lane.room())))
-        else:
+        if form_of(name, hits) != "in memory" and not isinstance(hits, Iterable):
             raise ConfigError(f"the hits of {name!r} are {brief(hits)}; await them and add a list")
+        self._engine.add(lane, as_list(hits, lane.room()))
 
     def close(self, name: str) -> None:
         """Say that a source has no more hits."""

@@ -10,22 +10,19 @@ from streamfuse._core.intake import Columns, Intake
 class CheckedHits:
     """Consecutive pages that have been checked and split into columns."""
 
-    __slots__ = ("_first", "_payloads", "ids", "scores")
+    __slots__ = ("_first", "ids", "payloads", "scores")
 
     def __init__(self, first_rank: int, columns: Columns) -> None:
         self._first = first_rank
-        self.ids, self.scores, self._payloads = columns
+        self.ids, self.scores, self.payloads = columns
 
     def extend(self, columns: Columns) -> None:
         ids, scores, payloads = columns
-        if payloads or self._payloads:
-            self._payloads += [None] * (len(self.ids) - len(self._payloads))
-            self._payloads += payloads or [None] * len(ids)
+        if payloads or self.payloads:
+            self.payloads += [None] * (len(self.ids) - len(self.payloads))
+            self.payloads += payloads or [None] * len(ids)
         self.ids += ids
         self.scores += scores
-
-    def may_have_payloads(self) -> bool:
-        return bool(self._payloads)
 
     def by_score(self) -> CheckedHits:
         order = sorted(range(len(self.ids)), key=self.scores.__getitem__, reverse=True)
@@ -34,11 +31,11 @@ class CheckedHits:
     def columns(self, ranks: Sequence[int]) -> Columns:
         if isinstance(ranks, range):
             part = slice(ranks.start - self._first, ranks.stop - self._first)
-            return self.ids[part], self.scores[part], self._payloads[part]
+            return self.ids[part], self.scores[part], self.payloads[part]
         return self._at([rank - self._first for rank in ranks])
 
     def _at(self, places: list[int]) -> Columns:
-        ids, scores, payloads = self.ids, self.scores, self._payloads
+        ids, scores, payloads = self.ids, self.scores, self.payloads
         return (
             [ids[place] for place in places],
             [scores[place] for place in places] if scores else [],
@@ -81,6 +78,3 @@ class UnopenedHits:
 
     def score_bound(self, rank: int) -> Sequence[float]:
         return ()
-
-    def may_have_payloads(self) -> bool:
-        return True

@@ -63,7 +63,7 @@ def fuse[Id = Any, Payload = Any](
         return engine.ranking()
     finally:
         for name, parts in unclosed.items():
-            _close(name, parts)
+            close_quietly(name, parts)
 
 
 def _is_lazy(lane: Lane) -> bool:
@@ -81,7 +81,7 @@ def _read_iterators(engine: Engine, lanes: list[Lane], unclosed: dict[str, list[
     while wanted := engine.wanted():
         for lane in lanes:
             if lane.status != "reading" and lane.name in unclosed:
-                _close(lane.name, unclosed.pop(lane.name))
+                close_quietly(lane.name, unclosed.pop(lane.name))
         # Nothing can be proven until the lanes that are held have ended.
         for lane in [lane for lane in wanted if lane.held] or wanted:
             page: list[Any] = []
@@ -90,7 +90,7 @@ def _read_iterators(engine: Engine, lanes: list[Lane], unclosed: dict[str, list[
                 if lane not in iterators:
                     iterator = iter(lane.source.hits)  # type: ignore[arg-type]
                     unclosed[lane.name].insert(0, iterator)
-                    iterators[lane] = _within(lane.timeout, iterator)
+                    iterators[lane] = _time_limited(lane.timeout, iterator)
                 page += islice(iterators[lane], size)
             except _OutOfTime:
                 engine.add(lane, page)
@@ -108,7 +108,7 @@ class _OutOfTime(Exception):
     pass
 
 
-def _within(seconds: float, hits: Iterator[Any]) -> Iterator[Any]:
+def _time_limited(seconds: float, hits: Iterator[Any]) -> Iterator[Any]:
     """Give hits until the iterator itself has taken so long: it waits its turn at no cost."""
 
     def timed(left: float) -> Iterator[Any]:
@@ -122,9 +122,3 @@ def _within(seconds: float, hits: Iterator[Any]) -> Iterator[Any]:
         raise _OutOfTime
 
     return hits if seconds == inf else timed(seconds)
-
-
-def _close(name: str, parts: list[Any]) -> None:
-    """Close a source's iterator and the source itself, which are often one object."""
-    for part in {id(part): part for part in parts}.values():
-        close_quietly(name, part)

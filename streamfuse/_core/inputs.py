@@ -95,13 +95,17 @@ def holds_resources(hits: object) -> bool:
     )
 
 
-def close_quietly(name: str, hits: Any) -> None:
-    """Close a synchronous source. An error is logged: the answer stands."""
-    try:
-        if holds_resources(hits) and hasattr(hits, "close"):
-            hits.close()
-    except Exception as error:
-        log_failure(name, "failed to close", error)
+def close_quietly(name: str, parts: Iterable[Any]) -> None:
+    """Close a synchronous source's iterator and the source itself, which are often one object.
+
+    An error is logged: the answer stands.
+    """
+    for part in {id(part): part for part in parts}.values():
+        try:
+            if holds_resources(part) and hasattr(part, "close"):
+                part.close()
+        except Exception as error:
+            log_failure(name, "failed to close", error)
 
 
 def _is_in_memory(hits: object) -> bool:
@@ -109,7 +113,7 @@ def _is_in_memory(hits: object) -> bool:
 
 
 def as_list(hits: Any, most: int | None = None) -> list[Any]:
-    """Return a source that is in memory as a list, which must not be changed.
+    """Return a synchronous source as a list, which must not be changed.
 
     Hits beyond `most` may be left out.
     """

@@ -117,8 +117,7 @@ class Intake:
                     ids, payloads = [id for id, _, _ in hits], [hit[2] for hit in hits]
             except ValueError:
                 return self._split_mixed(hits)
-            if not self._seen_tuple:
-                self._check_first_tuple(0, hits[0])
+            self._check_first_tuple(0, hits[0])
             return ids, [hit[1] for hit in hits] if with_scores else [], payloads
         if issubclass(kind, Hit):
             scores = [hit.score for hit in hits] if with_scores else []

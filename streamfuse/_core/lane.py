@@ -31,7 +31,6 @@ class Lane:
         ceiling: The most that a hit not yet absorbed can be worth.
         signed: Whether such a hit can be worth less than nothing.
         buffers: No hit's value is known until the source ends.
-        held: It buffers and has not ended, so nothing can be absorbed yet.
         ended: No more hits will be received.
         whole: The hits were handed over as one list.
     """
@@ -70,12 +69,17 @@ class Lane:
                 )
         self.source = source
         self.depth = depth
-        self.held = self.buffers = not (source.ordered and scale.streams)
-        self.ceiling = inf if self.held else scale.top
-        self.signed = scale.signed or self.held
+        self.buffers = not (source.ordered and scale.streams)
+        self.ceiling = inf if self.buffers else scale.top
+        self.signed = scale.signed or self.buffers
         self.uses_scores = scale.needs_scores or not source.ordered
         self._scale = scale
         self._intake = Intake(name, source, self.uses_scores, self._options.explain, owners)
+
+    @property
+    def held(self) -> bool:
+        """Whether nothing can be absorbed yet."""
+        return self.buffers and not self.ended
 
     @property
     def reads_all(self) -> bool:
@@ -84,7 +88,9 @@ class Lane:
 
     def has_details(self) -> bool:
         """Whether a hit that changes no score would still show, in a payload or a contribution."""
-        return self._options.explain or self._hits.may_have_payloads()
+        return self._options.explain or (
+            isinstance(self._hits, CheckedHits) and bool(self._hits.payloads)
+        )
 
     def room(self) -> int:
         """How many more hits are worth asking for: to `depth`, or to one past the limit."""
@@ -110,7 +116,7 @@ class Lane:
             self._hits = UnopenedHits(hits, self._intake, get_id)
         else:
             columns = self._intake.take(hits, range(first, first + len(hits)))
-            if first == 1 and not self.held:
+            if first == 1 and not self.buffers:
                 self._scale.fit(columns[0], columns[1])
             if self.backlog and isinstance(self._hits, CheckedHits):
                 self._hits.extend(columns)
@@ -122,14 +128,13 @@ class Lane:
     def end(self) -> None:
         self.ended = True
         if self.backlog and self.signed and isinstance(self._hits, CheckedHits):
-            if self.held:
+            if self.buffers:
                 if not self.source.ordered:
                     self._hits = self._hits.by_score()
                 self._scale.fit(self._hits.ids, self._hits.scores)
                 self.ceiling = self._value_at(1)
             if self.status != "timed_out":  # or else it had more, and they may have been lower
                 self.signed = self._value_at(self.received) < 0
-        self.held = False
 
     def as_if_ended(self) -> Lane:
         """Return a twin of this held lane that has ended, with rows of its own."""

@@ -37,9 +37,9 @@ def _count_safe(
     settled = bisect_left(top, best_unknown, key=standing)
     for gate in tally.gates(open_lanes):
         settled = next((place for place in range(settled) if top[place] not in gate.rows), settled)
-    reach = tally.reach(open_lanes)
     if not (settled and tally.adds):
         return settled
+    reach = tally.reach(open_lanes)
 
     # Walk down the rivals, until they are too far behind the last hit that is still settled.
     last = standing(top[settled - 1])

@@ -118,8 +118,7 @@ class SumTally(Tally):
 
     def _tied(self) -> list[int]:
         """Return the first lane of each contender that is behind another with its score."""
-        least = self.bar - self.slack
-        close = sorted(self.standing(id) for id, total in self.totals.items() if total >= least)
+        close = sorted(map(self.standing, self._contenders(self.totals)))
         return [behind[1] for ahead, behind in pairwise(close) if ahead[0] == behind[0]]
 
 

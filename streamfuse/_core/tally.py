@@ -93,11 +93,14 @@ class Tally:
         tally._raise_bar([])
         return tally._sure_leaders()
 
+    def _contenders(self, totals: Totals) -> list[Hashable]:
+        """Return the ids whose exact scores may reach the bar."""
+        least = self.bar - self.slack
+        return [id for id, total in totals.items() if total >= least]
+
     def _sure_leaders(self) -> list[tuple[Standing, Hashable]]:
         if self._ranked is None:
-            least = self.bar - self.slack
-            totals = _within(self.totals, self._gates)
-            close = [id for id, total in totals.items() if total >= least]
+            close = self._contenders(_given_by_all(self.totals, self._gates))
             # No two hits share a standing, so ids are never compared.
             self._ranked = ranked = sorted(zip(map(self.standing, close), close))[: self._size]
             while ranked and -ranked[-1][0][0] < self._min_score:
@@ -120,7 +123,7 @@ class Tally:
             self._promote(touched, self._ranked, self._size)
             return
         self._gates, self._ranked = gates, None
-        totals = _within(self.totals, gates)
+        totals = _given_by_all(self.totals, gates)
         if len(totals) >= self._size:
             self.bar = max(self.bar, sorted(totals.values())[-self._size])
         if few:
@@ -130,7 +133,8 @@ class Tally:
         self, ids: list[Hashable], ranked: list[tuple[Standing, Hashable]], size: int
     ) -> None:
         totals, standings, least = self.totals, self._standings, self.bar - self.slack
-        for id in _within({id: totals[id] for id in ids if totals[id] >= least}, self._gates):
+        risen = {id: totals[id] for id in ids if totals[id] >= least}
+        for id in _given_by_all(risen, self._gates):
             if id in standings:
                 del ranked[bisect_left(ranked, (standings.pop(id),))]
             standing = self.standing(id)
@@ -151,7 +155,7 @@ class Tally:
         return -best_case[0] >= self._min_score
 
 
-def _within(totals: Totals, lanes: list[Lane]) -> Totals:
+def _given_by_all(totals: Totals, lanes: list[Lane]) -> Totals:
     for lane in lanes:
         totals = {id: total for id, total in totals.items() if id in lane.rows}
     return totals

@@ -45,11 +45,10 @@ def from_config(config: Config | Mapping[str, Any]) -> Fusion:
             f"strategy {config.strategy!r} goes by rank, so normalize={brief(config.normalize)} "
             "would do nothing; remove it, or choose 'weighted' or 'max'"
         )
+    no_weights = isinstance(config.weights, Mapping) and not config.weights
     arguments = {
         "k": config.k,
-        "weights": None
-        if isinstance(config.weights, Mapping) and not config.weights
-        else config.weights,
+        "weights": None if no_weights else config.weights,
         "normalize": _read_normalize(config.normalize),
     }
     return kind(**{field: arguments[field] for field in kind.__struct_fields__})

@@ -1,7 +1,7 @@
 """A synchronous retriever as a source."""
 
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from contextvars import copy_context
 from threading import Condition, Thread
 from typing import Any, Self
@@ -105,17 +105,14 @@ class Blocking:
             log_failure(self._name, "failed after it was closed", error)
 
     def _read(self, hits: Any) -> None:
-        with ExitStack() as stack:
-            form = form_of(self._name, hits)
-            if form == "in memory":
-                page = as_list(hits)
-                with self._changed:
-                    self._page = page
-                return
-            stack.callback(close_quietly, self._name, hits)
+        if form_of(self._name, hits) == "in memory":
+            page = as_list(hits)
+            with self._changed:
+                self._page = page
+            return
+        iterator = hits
+        try:
             iterator = iter(hits)
-            if iterator is not hits:
-                stack.callback(close_quietly, self._name, iterator)
             if self._closed:
                 return
             for hit in iterator:
@@ -128,6 +125,8 @@ class Blocking:
                         self._changed.wait()
                     if self._closed:
                         return
+        finally:
+            close_quietly(self._name, [iterator, hits])
 
     def _wake(self) -> None:
         waiter, self._waiter = self._waiter, None
